@@ -1,0 +1,13 @@
+"""Which variables matter in a linear model, also with far more columns than rows.
+
+>>> import pyvarsel as pv
+>>> pv.isis_ael("turnover ~ .", pv.datasets.load("restaurant")).selected
+['residents', 'spend', 'distance']
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# The public names are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""R's `step` and glmnet's lasso. Arrays only."""

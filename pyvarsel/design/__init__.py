@@ -1,0 +1,1 @@
+"""What the numerical code sees: a response, a column store and terms. Arrays only."""

@@ -1,0 +1,1 @@
+"""Files, formulas, frames and matrices, each turned once into a `Design`."""

@@ -1,0 +1,1 @@
+"""Empirical likelihood, and the choice of terms within a pool. Arrays only."""

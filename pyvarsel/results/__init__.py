@@ -1,0 +1,1 @@
+"""What comes back to the user: labelled results, their text and their plots."""

@@ -1,0 +1,1 @@
+"""From all the columns to a small pool of terms. Arrays only."""

@@ -1,0 +1,1 @@
+"""Explained variation, and selection by it. Arrays only."""

@@ -1,0 +1,1 @@
+"""Checks of pyvarsel against real R."""
