@@ -88,11 +88,7 @@ class Design:
 
     def columns(self, terms: Iterable[int]) -> Indices:
         """The store's columns for `terms`, in the order given."""
-        index = np.asarray(terms if isinstance(terms, np.ndarray) else list(terms), dtype=np.intp)
-        if self.store.shape[1] == self.n_terms:
-            return index
-        widths = self.widths[index]
-        return np.repeat(self.starts[index + 1] - widths.cumsum(), widths) + np.arange(widths.sum())
+        return spans(self.starts, terms)
 
     def matrix(self, terms: Iterable[int]) -> Matrix:
         """The model matrix of `terms`, led by a column of ones if there is an intercept."""
@@ -113,3 +109,13 @@ class Design:
             weights=self.weights[rows],
             offset=self.offset[rows],
         )
+
+
+def spans(starts: Indices, terms: Iterable[int]) -> Indices:
+    """The ranges `starts[t]:starts[t + 1]` of `terms`, one after another."""
+    index = np.asarray(terms if isinstance(terms, np.ndarray) else list(terms), dtype=np.intp)
+    if starts[-1] == len(starts) - 1:
+        return index
+    ends = starts[index + 1]
+    widths = ends - starts[index]
+    return np.repeat(ends - widths.cumsum(), widths) + np.arange(widths.sum())

@@ -1,0 +1,132 @@
+"""Adding, dropping and swapping terms in least squares, without refitting.
+
+ISIS, the r² selector and `step` all move through models with this engine. They differ in how
+they score the residual sum of squares that it reports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from pyvarsel.design.arrays import Indices, Matrix, Vector
+from pyvarsel.design.design import Terms
+from pyvarsel.screening import kernels
+from pyvarsel.screening.space import Space
+
+__all__ = ["Model", "Space"]
+
+
+class Model:
+    """The least-squares fit on some terms of a space, held as an orthonormal basis."""
+
+    def __init__(self, space: Space, members: Iterable[int], parent: Model | None = None) -> None:
+        """Fit `members`, in this order, reusing the basis of those that `parent` begins with."""
+        self.space, self.members = space, tuple(map(int, members))
+        self.columns = space.columns_of(self.members)
+        room = min(len(self.columns), len(space.y)) + 1
+        basis, pivots = np.empty((room, len(space.y))), np.empty(room, dtype=np.intp)
+        done = rank = 0
+        if parent is not None:
+            done = _shared_start(self.columns, parent.columns)
+            rank = done if parent.full_rank else np.isin(parent.pivots, self.columns[:done]).sum()
+            basis[:rank], pivots[:rank] = parent.basis[:rank], parent.pivots[:rank]
+        self.rank = kernels.orthonormalise(space.columns, self.columns[done:], basis, pivots, rank)
+        self.basis, self.pivots = basis[: self.rank], pivots[: self.rank]
+        self.full_rank = self.rank == len(self.columns)
+        self.along = self.basis @ space.y
+        self.residual = space.y - self.along @ self.basis
+        self.rss = float(self.residual @ self.residual)
+
+    def add(self, term: int) -> Model:
+        return Model(self.space, (*self.members, term), self)
+
+    def drop(self, term: int) -> Model:
+        return Model(self.space, [t for t in self.members if t != term], self)
+
+    def additions(self) -> tuple[Vector, Indices]:
+        """The RSS after adding each term, and the rank gained. It is inf where not allowed."""
+        fall, df = gains(self.space, *self.remainder)
+        return self._barred(np.maximum(self.rss - fall[0], 0), self.members), df[0]
+
+    def removals(self) -> tuple[Vector, Indices]:
+        """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""
+        rss, df = np.full(self.space.n_terms, np.inf), np.zeros(self.space.n_terms, dtype=np.intp)
+        members = list(self.members)
+        rss[members] = self.rss + ((self._leaving @ self.along) ** 2).sum(axis=1)
+        df[members] = self._leaving.any(axis=2).sum(axis=1)
+        if self.space.requires:
+            rss[[t for member in members for t in self.space.requires.get(member, ())]] = np.inf
+        return rss, df
+
+    def swaps(self) -> tuple[Matrix, Indices]:
+        """The RSS and the change in rank when a member (row) gives way to a term (column)."""
+        members = list(self.members)
+        cross, blocks = (part.repeat(len(members), axis=0) for part in self.remainder)
+        loadings = np.tensordot(self._leaving, self._loadings, 1)
+        kernels.project(
+            cross, blocks, loadings, self._leaving @ self.along, self.space.starts, -1.0
+        )
+        fall, gained = gains(self.space, cross, blocks)
+        without, lost = (part[members, None] for part in self.removals())
+        return self._barred(np.maximum(without - fall, 0), self.members), gained - lost
+
+    @cached_property
+    def remainder(self) -> tuple[Matrix, Matrix]:
+        """`cross` and `blocks` for this model, as a batch of one: see `kernels`."""
+        cross, blocks = (self.space.columns @ self.residual)[None], self.space.blocks[None].copy()
+        no_step = np.zeros((1, self.rank))  # the residual is already clear of the basis
+        kernels.project(cross, blocks, self._loadings[None], no_step, self.space.starts, 1.0)
+        return cross, blocks
+
+    @cached_property
+    def _loadings(self) -> Matrix:
+        return self.basis @ self.space.columns.T
+
+    @cached_property
+    def _leaving(self) -> Matrix:
+        """For each member, the orthonormal directions that only it provides, padded with zeros.
+
+        They are given in the basis. Row i of R^-1 is orthogonal to every pivot but the i-th.
+        """
+        dual = np.linalg.inv(self.basis @ self.space.columns[self.pivots].T)
+        if self.full_rank and self.rank == len(self.members):
+            return (dual / np.sqrt((dual * dual).sum(axis=1, keepdims=True)))[:, None, :]
+        owner = self.space.owner
+        aliased = np.setdiff1d(self.columns, self.pivots)
+        relied_on = dual @ (self.basis @ self.space.columns[aliased].T)
+        widest = self.space.widths[list(self.members)].max()
+        leaving = np.zeros((len(self.members), widest, self.rank))
+        for row, member in enumerate(self.members):
+            own = owner[self.pivots] == member
+            directions, others = dual[own], relied_on[own][:, owner[aliased] != member]
+            if others.size:  # what another term's aliased column can stand in for does not leave
+                left, singular, _ = np.linalg.svd(others)
+                directions = left[:, (singular**2 > kernels.ALIASED).sum() :].T @ directions
+            leaving[row, : len(directions)] = np.linalg.qr(directions.T)[0].T
+        return leaving
+
+    def _barred(self, rss: Matrix, members: Terms) -> Matrix:
+        rss[..., list(members)] = np.inf
+        if self.space.requires and not self.space.bundled:
+            present = set(members)
+            unready = [t for t, needs in self.space.requires.items() if not present >= set(needs)]
+            rss[..., unready] = np.inf
+        return rss
+
+
+def gains(space: Space, cross: Matrix, blocks: Matrix) -> tuple[Matrix, Indices]:
+    """The fall in RSS and the rank gained, for each model (row) of a batch and each term."""
+    fall = np.empty((len(cross), space.n_terms))
+    df = np.empty(fall.shape, dtype=np.intp)
+    kernels.gains(cross, blocks, space.starts, fall, df)
+    return fall, df
+
+
+def _shared_start(a: Indices, b: Indices) -> int:
+    """How many leading entries are the same in both."""
+    both = min(len(a), len(b))
+    differ = np.flatnonzero(a[:both] != b[:both])
+    return int(differ[0]) if len(differ) else both

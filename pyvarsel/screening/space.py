@@ -1,0 +1,110 @@
+"""A few hundred terms, brought into memory in the form that least squares needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pyvarsel.design.arrays import Indices, Matrix, Vector
+from pyvarsel.design.design import Design, Terms, spans
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Columns and a response, centred and multiplied by root weights. Terms are renumbered."""
+
+    terms: Indices  # each term's number in the design
+    columns: Matrix  # one per row, of unit length, or zero if constant
+    y: Vector
+    starts: Indices
+    requires: Mapping[int, Terms]
+    bundled: bool  # each term carries its margins' columns too, and so can enter before them
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        terms: Iterable[int],
+        *,
+        y: Vector | None = None,
+        weights: Vector | None = None,
+    ) -> Space:
+        """The space of `terms`, for the design's response and weights or for those given."""
+        design = replace(
+            design,
+            y=design.y - design.offset if y is None else y,
+            weights=design.weights if weights is None else weights,
+        )
+        return cls.read(design, np.fromiter(terms, dtype=np.intp)).compressed()
+
+    @classmethod
+    def read(cls, design: Design, terms: Indices, bundled: bool = False) -> Space:
+        """The space of `terms` with a row for each of the design's. The offset is ignored."""
+        parts, widths, requires = terms, design.widths[terms], {}
+        if design.requires:
+            local = {term: at for at, term in enumerate(terms.tolist())}
+            needs = [design.requires.get(term, ()) for term in local]
+            requires = {
+                at: tuple(local[t] for t in need if t in local)
+                for at, need in enumerate(needs)
+                if need
+            }
+            if bundled:
+                bundles = [[*need, term] for need, term in zip(needs, local, strict=True)]
+                parts = np.array([t for bundle in bundles for t in bundle], dtype=np.intp)
+                widths = np.array([design.widths[bundle].sum() for bundle in bundles], np.intp)
+        columns = np.ascontiguousarray(design.store.take(design.columns(parts)).T)
+        if design.intercept:
+            columns -= columns[:, :1].copy()  # so that a constant becomes exactly zero
+            columns -= (columns @ design.weights / design.weights.sum())[:, None]
+        root = np.sqrt(design.weights)
+        if (root != 1).any():
+            columns *= root
+        lengths = np.sqrt(np.vecdot(columns, columns))
+        columns *= 1 / np.where(lengths > 0, lengths, np.inf)[:, None]
+        starts = np.concatenate([[0], widths.cumsum()])
+        return cls(terms, columns, design.centred(design.y) * root, starts, requires, bundled)
+
+    def compressed(self) -> Space:
+        """For tall data, the same inner products in only as many rows as there are columns."""
+        m, n = self.columns.shape
+        if n < 4 * (m + 1):
+            return self
+        try:
+            lower = np.linalg.cholesky(self.columns @ self.columns.T)
+        except np.linalg.LinAlgError:
+            lower = np.zeros((m, m))
+        if (lower.diagonal() < 0.03).any():  # Cholesky is fast, but would lose digits here
+            both = np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r").T
+            return replace(self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy())
+        along = np.linalg.solve(lower, self.columns @ self.y)
+        residual = self.y - np.linalg.solve(lower.T, along) @ self.columns
+        y = np.append(along, np.linalg.norm(residual))
+        return replace(self, columns=np.column_stack([lower, np.zeros(m)]).copy("C"), y=y)
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.terms)
+
+    @cached_property
+    def widths(self) -> Indices:
+        return np.diff(self.starts)
+
+    @cached_property
+    def owner(self) -> Indices:
+        """The term of each column."""
+        return np.repeat(np.arange(self.n_terms), self.widths)
+
+    @cached_property
+    def blocks(self) -> Vector:
+        """Each term's Gram matrix, flattened, one after another."""
+        if len(self.columns) == self.n_terms:
+            return np.vecdot(self.columns, self.columns)
+        parts = np.split(self.columns, self.starts[1:-1])
+        return np.concatenate([(part @ part.T).ravel() for part in parts])
+
+    def columns_of(self, terms: Iterable[int]) -> Indices:
+        return spans(self.starts, terms)
