@@ -1,28 +1,119 @@
-"""The store for numpy arrays and memory maps."""
+"""The store for numpy arrays and memory maps, of any numeric type and in either order."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
+from pyvarsel.compiled import THREADS, kernel
 from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.store import Moments, Store
+from pyvarsel.progress import progress
+
+Tile = tuple[slice, slice]
+
+CONVERTED = 2**18  # cells in a tile that must be copied to float64: it stays in the cache
+IN_PLACE = 2**25  # cells in a tile that is read where it lies: Ctrl-C is seen between tiles
+THREADED = 2**21  # fewer cells than this do not repay starting threads
 
 
 class Dense(Store):
-    def __init__(self, matrix: Any) -> None:
-        self.matrix, self.shape = matrix, matrix.shape
+    def __init__(self, matrix: Any, used: Indices | None = None) -> None:
+        self.matrix, self.used = np.asarray(matrix), used
+        self.shape = (len(matrix if used is None else used), matrix.shape[1])
+        self.by_column = abs(self.matrix.strides[0]) <= abs(self.matrix.strides[1])
 
     def moments(self, weights: Vector) -> Moments:
-        with np.errstate(invalid="ignore"):
-            shifted = self.matrix - self.matrix[0].astype(float)
-            mean = weights @ shifted / weights.sum()
-            return Moments(mean + self.matrix[0], weights @ (shifted - mean) ** 2)
+        heaviest = int(weights.argmax())
+        origin = self.matrix[heaviest if self.used is None else self.used[heaviest]].astype(float)
+        return Moments.from_sums(self.sums(weights, origin), origin, weights.sum())
+
+    def sums(self, weights: Vector, origin: Vector) -> Matrix:
+        """The weighted sums of `x - origin` and of its square, as two rows."""
+        weights, origin = np.array(weights, dtype=float), np.array(origin, dtype=float)
+
+        def of_tile(tile: Tile) -> Matrix:
+            block = self._read(tile)
+            sums = np.zeros((2, block.shape[1]))
+            block = block.T if self.by_column else block.view()
+            block.flags.writeable = False  # so that numba compiles for one type only
+            add = _add_columns if self.by_column else _add_rows
+            add(block, weights[tile[0]], origin[tile[1]], sums)
+            return sums
+
+        threads = THREADS if self.shape[0] * self.shape[1] >= THREADED else 1
+        tiles, total = self._tiles(threads), np.zeros((2, self.shape[1]))
+        with ThreadPoolExecutor(threads) as pool, np.errstate(invalid="ignore", over="ignore"):
+            parts = pool.map(of_tile, tiles) if threads > 1 else map(of_tile, tiles)
+            try:
+                for (_, columns), sums in zip(progress(tiles, "Reading X"), parts, strict=True):
+                    total[:, columns] += sums
+            finally:
+                pool.shutdown(cancel_futures=True)
+        return total
 
     def cross(self, V: Matrix) -> Matrix:
-        return V @ self.matrix
+        total = np.zeros((len(V), self.shape[1]))
+        with np.errstate(invalid="ignore", over="ignore"):  # hidden columns may hold anything
+            for rows, columns in progress(self._tiles(), "Screening"):
+                total[:, columns] += V[:, rows] @ self._read((rows, columns))
+        return total
 
     def take(self, columns: Indices) -> Matrix:
-        return self.matrix[:, columns].astype(float)
+        if self.used is None:
+            return self.matrix.T[columns].astype(float, copy=False).T
+        return self.matrix.T[np.ix_(columns, self.used)].astype(float, copy=False).T
 
     def rows(self, rows: Indices) -> Store:
-        return Dense(self.matrix[rows])
+        return Dense(self.matrix, rows if self.used is None else self.used[rows])
+
+    def _tiles(self, at_least: int = 1) -> list[Tile]:
+        """Cover the matrix with tiles that run along its order in memory."""
+        long, short = self.shape if self.by_column else self.shape[::-1]
+        flags = self.matrix.flags
+        if self.used is None and self.matrix.dtype == float and flags.forc:
+            length, count = long, max(IN_PLACE // max(long, 1), 256)
+            count = min(count, -(-short // at_least))
+        else:
+            length = min(long, 4096 if self.by_column else 1024)
+            count = CONVERTED // max(length, 1)
+        along, across = _slices(long, length), _slices(short, count)
+        return [(a, b) if self.by_column else (b, a) for b in across for a in along]
+
+    def _read(self, tile: Tile) -> Matrix:
+        rows, columns = tile
+        if self.used is None:
+            block = self.matrix[rows, columns]
+        elif self.by_column:
+            block = self.matrix.T[columns].take(self.used[rows], axis=1).T
+        else:
+            block = self.matrix[self.used[rows], columns]
+        return np.asarray(block, dtype=float, order="F" if self.by_column else "C")
+
+
+def _slices(size: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, size, max(step, 1))]
+
+
+@kernel
+def _add_rows(X: Matrix, weights: Vector, origin: Vector, sums: Matrix) -> None:
+    for start in range(0, X.shape[1], 1024):  # so that the running sums stay in the cache
+        part = slice(start, start + 1024)
+        zero, first, second = origin[part], sums[0, part], sums[1, part]
+        for i in range(len(X)):
+            x, weight = X[i, part], weights[i]
+            for j in range(len(x)):
+                d = x[j] - zero[j]
+                first[j] += weight * d
+                second[j] += weight * d * d
+
+
+@kernel
+def _add_columns(XT: Matrix, weights: Vector, origin: Vector, sums: Matrix) -> None:
+    for j in range(len(XT)):
+        first = second = 0.0
+        for i in range(len(weights)):
+            d = XT[j, i] - origin[j]
+            first += weights[i] * d
+            second += weights[i] * d * d
+        sums[0, j], sums[1, j] = first, second

@@ -20,6 +20,16 @@ class Moments(NamedTuple):
     mean: Vector
     squares: Vector
 
+    @classmethod
+    def from_sums(cls, sums: Matrix, origin: Vector, total_weight: float) -> Moments:
+        """From weighted sums of `x - origin` and of its square.
+
+        With a row of X as the origin, a shift of 1e8 costs no digits and a constant gives zeros.
+        """
+        with np.errstate(invalid="ignore", over="ignore"):
+            mean = sums[0] / total_weight
+            return cls(origin + mean, np.maximum(sums[1] - sums[0] * mean, 0))
+
 
 class Store(ABC):
     """An n by p matrix that is never changed or copied whole. Answers are in float64."""
