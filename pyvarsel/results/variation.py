@@ -1,0 +1,65 @@
+"""The result of `explained_variation`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from pyvarsel.options import share
+from pyvarsel.results.html import table
+from pyvarsel.variation.estimate import Estimate
+
+
+@dataclass(frozen=True, repr=False)
+class ExplainedVariation(Estimate):
+    """The share of the response's variance that all the terms explain together.
+
+    Attributes
+    ----------
+    estimate, raw : float
+        The share within 0 to 1, and as computed.
+    se : float
+        Its standard error, which does not assume normal errors.
+    lam : float
+        The value of `lam` that was used.
+    covariance : str
+        "sample", "independent", "known" or "extra rows".
+    nobs, p : int
+        The rows and the columns that counted.
+    """
+
+    response: str
+    nobs: int
+    notes: tuple[str, ...]
+
+    def conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
+        """The ends of a 1 - `alpha` confidence interval, within 0 to 1."""
+        return self.interval(share("alpha", alpha))
+
+    def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
+        """One row, under broom's headings."""
+        row = [self.estimate, self.se, *self.conf_int(alpha)]
+        return pd.DataFrame([row], columns=["estimate", "std.error", "conf.low", "conf.high"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, ready for JSON."""
+        names = ("response", "estimate", "raw", "se", "lam", "covariance", "nobs", "p", "log_scale")
+        fields = {name: getattr(self, name) for name in names}
+        return {"format": 1, **fields, "conf_int": list(self.conf_int()), "notes": list(self.notes)}
+
+    def summary(self) -> str:
+        low, high = self.conf_int()
+        figures = f"{self.estimate:.4f} (se {self.se:.4f}, 95% interval {low:.4f} to {high:.4f})"
+        return "\n".join([f"Explained variation of {self.response}: {figures}", *self._remarks()])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return table(self.tidy(), f"Explained variation of {self.response}", self._remarks())
+
+    def _remarks(self) -> list[str]:
+        remarks = [f"Rows: {self.nobs}. Columns: {self.p}. Covariance: {self.covariance}."]
+        if self.raw != self.estimate:
+            remarks.append(f"The raw estimate, {self.raw:.4f}, lies outside 0 to 1.")
+        return [*remarks, *self.notes]

@@ -1,0 +1,159 @@
+"""The four ways to decorrelate the columns, and the eigenvalues of M = Z Z' / p that result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyvarsel.design.arrays import Indices, Matrix, Vector
+from pyvarsel.design.design import Design
+from pyvarsel.errors import DataError, OptionError
+
+_BLOCK = 2**21  # values of a wide matrix that are standardised at a time
+_CHOICES = (
+    "Pass as covariance= the columns' known covariance matrix, a table of extra rows without a "
+    "response, or 'independent' to accept the bias"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """The columns' population covariance, p by p."""
+
+    matrix: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Extra:
+    """Further rows of the same p columns, which have no response."""
+
+    rows: Matrix
+
+
+Covariance = str | Known | Extra
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """M = vectors diag(values) vectors', without its zero eigenvalues."""
+
+    values: Vector
+    vectors: Matrix
+    p: int  # the columns of Z
+    kind: str  # "sample", "independent", "known" or "extra rows"
+    freedom: float = np.inf  # the degrees of freedom behind the covariance that was used
+
+
+def restrict(covariance: Covariance, columns: Indices) -> Covariance:
+    """The same way to decorrelate, for these columns only."""
+    if isinstance(covariance, Known):
+        return Known(covariance.matrix[np.ix_(columns, columns)])
+    return Extra(covariance.rows[:, columns]) if isinstance(covariance, Extra) else covariance
+
+
+def spectrum(design: Design, covariance: Covariance) -> Spectrum:
+    """Decorrelate the columns that are not constant, and decompose M on its smaller side."""
+    columns = np.flatnonzero(design.squares)
+    p, freedom = len(columns), design.n - design.intercept
+    covariance = restrict(covariance, columns)
+    if p == 0:
+        return Spectrum(np.empty(0), np.empty((design.n, 0)), 0, "sample", freedom)
+    if isinstance(covariance, Known):
+        return _known(design, columns, covariance.matrix)
+    if isinstance(covariance, Extra):
+        return _pooled(design, columns, covariance.rows)
+    if covariance != "independent" and p < freedom:
+        basis = _decompose(_standardised(design, columns))[1]
+        rank = basis.shape[1]
+        return Spectrum(np.full(rank, freedom / rank), basis, rank, "sample", freedom)
+    if covariance == "sample":
+        raise OptionError(
+            f"covariance='sample' needs fewer than {freedom} columns at {design.n} rows; "
+            f"got {p}. {_CHOICES}"
+        )
+    found = _independent(design, columns)
+    if covariance == "auto" and not _looks_independent(found, freedom):
+        raise DataError(
+            f"The {p} columns are correlated, and {design.n} rows are too few to estimate how. "
+            f"Treating them as independent would bias the estimate. {_CHOICES}"
+        )
+    return found
+
+
+def rescaled(design: Design, values: Matrix) -> Matrix:
+    """Centred `values`, each row times the root of its weight, the weights averaging 1."""
+    return (design.centred(values).T * np.sqrt(design.weights / design.weights.mean())).T
+
+
+def _standardised(design: Design, columns: Indices) -> Matrix:
+    variances = design.squares[columns] / design.weights.mean() / (design.n - design.intercept)
+    return rescaled(design, design.store.take(columns)) / np.sqrt(variances)
+
+
+def _independent(design: Design, columns: Indices) -> Spectrum:
+    n, p = design.n, len(columns)
+    if p < n:
+        values, vectors = _decompose(_standardised(design, columns))
+    else:
+        gram = np.zeros((n, n))
+        for block in np.array_split(columns, min(p, 1 + n * p // _BLOCK)):
+            Z = _standardised(design, block)
+            gram += Z @ Z.T
+        values, vectors = _positive(gram)
+    return Spectrum(values / p, vectors, p, "independent")
+
+
+def _looks_independent(found: Spectrum, freedom: int) -> bool:
+    """Is a column's sum of squared correlations with the others, beyond chance, negligible?
+
+    tr(M²) gives that excess. It is 0.67 for correlations 0.5^|i-j|, and under independence its
+    standard deviation is about 2 / n. An excess of 0.05 moves the estimate very little.
+    """
+    excess = found.p * (found.values @ found.values) / freedom**2 - 1 - (found.p - 1) / freedom
+    return bool(excess < 0.05 + 3 * 2 / freedom)
+
+
+def _known(design: Design, columns: Indices, matrix: Matrix) -> Spectrum:
+    from scipy.linalg import solve_triangular
+
+    try:
+        root = np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        raise OptionError("A known covariance matrix must be positive definite") from None
+    Z = solve_triangular(root, rescaled(design, design.store.take(columns)).T, lower=True).T
+    values, vectors = _decompose(Z)
+    return Spectrum(values / len(columns), vectors, len(columns), "known")
+
+
+def _pooled(design: Design, columns: Indices, rows: Matrix) -> Spectrum:
+    """Whiten by the covariance within the data and the extra rows, taken together."""
+    both = np.vstack(
+        [
+            rescaled(design, design.store.take(columns)),
+            rows - rows.mean(axis=0) if design.intercept else rows,
+        ]
+    )
+    freedom = len(both) - 2 * design.intercept
+    if len(columns) >= freedom:
+        raise OptionError(
+            f"{len(columns)} columns need at least {len(rows) + len(columns) - freedom + 1} "
+            f"extra rows in covariance=; got {len(rows)}"
+        )
+    basis = _decompose(both / np.linalg.norm(both, axis=0))[1]
+    values, vectors = _decompose(basis[: design.n])
+    rank = basis.shape[1]
+    return Spectrum(values * freedom / rank, vectors, rank, "extra rows", freedom)
+
+
+def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
+    """The positive eigenvalues of Z Z' and their vectors."""
+    if len(Z) <= Z.shape[1]:
+        return _positive(Z @ Z.T)
+    vectors, roots, _ = np.linalg.svd(Z, full_matrices=False)
+    kept = roots > 1e-8 * roots[0]
+    return roots[kept] ** 2, vectors[:, kept]
+
+
+def _positive(gram: Matrix) -> tuple[Vector, Matrix]:
+    values, vectors = np.linalg.eigh(gram)
+    kept = values > 1e-12 * values[-1]
+    return values[kept], vectors[:, kept]
