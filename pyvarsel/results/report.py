@@ -1,0 +1,121 @@
+"""What the summary of a selection says, once for both text and HTML."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pyvarsel.results import html, text
+from pyvarsel.results.text import cell, visible
+
+if TYPE_CHECKING:
+    from pyvarsel.results.selection import Selection
+
+CAVEAT = (
+    "Standard errors, p-values and intervals ignore the selection, so they overstate the "
+    "evidence. split_inference gives ones that allow for it."
+)
+PENALISED = (
+    "The coefficients are penalised and have no standard errors. split_inference gives p-values "
+    "and intervals that allow for the selection."
+)
+PATH_ROWS = 12
+
+
+class Report(str):
+    """Text that shows as itself at a prompt, and as tables in a notebook."""
+
+    markup: str
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return self.markup
+
+
+def summary(fit: Selection, trace: bool) -> Report:
+    opening = [
+        headline(fit),
+        f"Selected: {', '.join(fit.selected) or 'nothing'}",
+        f"Formula:  {fit.formula}",
+    ]
+    blocks = [("\n".join(map(visible, opening)), html.paragraphs(opening))]
+    if fit.refit.labels:
+        blocks.append(_block("Coefficients", _coefficients(fit)))
+    blocks.append((_measures(fit), html.paragraphs([_measures(fit)])))
+    if trace and "trace" in fit.details:
+        lines = "\n".join(map(visible, fit.details["trace"].rstrip().split("\n")))
+        blocks.append((lines, html.preformatted(lines)))
+    elif len(fit.path):
+        blocks.append(_block(*_path(fit, trace)))
+    blocks.append((f"Notes\n{bullets(_notes(fit))}", html.paragraphs(_notes(fit))))
+
+    report = Report("\n\n".join(words for words, _ in blocks))
+    report.markup = "".join(markup for _, markup in blocks)
+    return report
+
+
+def brief_html(fit: Selection) -> str:
+    caption = f"{headline(fit)}: {fit.formula}"
+    return html.table(_coefficients(fit), caption, [_measures(fit), *_notes(fit)])
+
+
+def headline(fit: Selection) -> str:
+    family = "" if fit.family == "gaussian" else f" ({fit.family})"
+    terms = f"{len(fit.selected)} of {fit.n_candidates:,} term{'s' * (fit.n_candidates != 1)}"
+    return f"{fit.method}{family}, {terms}, {fit.nobs:,} rows"
+
+
+def bullets(notes: Iterable[str]) -> str:
+    wrapper = textwrap.TextWrapper(88, "- ", "  ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(visible(note)) for note in notes)
+
+
+def _block(title: str, frame: pd.DataFrame) -> tuple[str, str]:
+    return f"{title}\n{text.table(frame)}", html.table(frame, title)
+
+
+def _notes(fit: Selection) -> list[str]:
+    return [*fit.notes, PENALISED if fit.refit.penalised else CAVEAT]
+
+
+def _coefficients(fit: Selection) -> pd.DataFrame:
+    table = fit.tidy()
+    if fit.refit.penalised:
+        return table
+    table["statistic"] = table["statistic"].round(2)
+    table["p.value"] = [float(f"{p:.2g}") for p in table["p.value"]]
+    return table.rename(columns={"statistic": "t" if fit.family == "gaussian" else "z"})
+
+
+def _measures(fit: Selection) -> str:
+    value = {name: cell(number) or "undefined" for name, number in fit.refit.statistics.items()}
+    freedom = f"on {value['df.residual']} degrees of freedom"
+    if fit.family != "gaussian":
+        return f"Deviance {value['deviance']} {freedom}; null deviance {value['null.deviance']}"
+    return (
+        f"R-squared {value['r.squared']}, adjusted {value['adj.r.squared']}; "
+        f"residual standard error {value['sigma']} {freedom}"
+    )
+
+
+def _path(fit: Selection, whole: bool) -> tuple[str, pd.DataFrame]:
+    """The path under its title; of a long one, the steps that led to the model."""
+    path, title = fit.path, "Path"
+    if not whole and len(path) > PATH_ROWS:
+        end = len(path)
+        if "lambda" in path:
+            end = max(PATH_ROWS, int(np.sum(path["lambda"] >= fit.details["lambda"])))
+        title = f"Path, steps {end - PATH_ROWS + 1} to {end} of {len(path)}"
+        path = path.iloc[end - PATH_ROWS : end]
+    moves = {
+        name: [text.shorten(cell(names), 36) for names in path[name]]
+        for name in ("entered", "left")
+        if name in path and not whole
+    }
+    return title, path.assign(**moves)

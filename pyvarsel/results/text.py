@@ -1,0 +1,54 @@
+"""Tables as text that lines up in a terminal, whatever the script of the names."""
+
+import math
+import unicodedata
+from numbers import Integral, Real
+
+import pandas as pd
+from wcwidth import wcswidth
+
+
+def cell(value: object) -> str:
+    """A value as a table shows it: five significant digits, and nothing for a missing one."""
+    if isinstance(value, Integral):
+        return str(value)
+    if isinstance(value, Real):
+        digits = ".0f" if 1e5 <= abs(value) < 1e9 else ".5g"
+        return "" if math.isnan(value) else format(float(value) + 0.0, digits)
+    return "" if value is None or value is pd.NA else visible(str(value))
+
+
+def visible(text: str) -> str:
+    """`text` with its control characters spelt out, so that a name cannot steer a terminal."""
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+
+
+def width(text: str) -> int:
+    """The terminal columns that `text` takes: two for a Chinese character, none for an accent."""
+    return wcswidth(text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` columns of `text`. The middle goes, since names often differ at the end."""
+    if width(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[-(limit // 3) :]
+    while width(short := f"{head}...{tail}") > limit:
+        head, tail = (head[:-1], tail) if len(head) > len(tail) else (head, tail[1:])
+    return short
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether a column holds words, which are set to the left."""
+    return not column.empty and all(isinstance(value, str) for value in column.dropna())
+
+
+def table(frame: pd.DataFrame) -> str:
+    """The columns of `frame`, without its index."""
+    columns = []
+    for name, column in frame.items():
+        cells = [cell(value) for value in (name, *column)]
+        room, left = max(map(width, cells)), is_text(column)
+        gaps = [" " * (room - width(text)) for text in cells]
+        columns.append([c + gap if left else gap + c for c, gap in zip(cells, gaps, strict=True)])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
