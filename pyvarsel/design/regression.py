@@ -43,9 +43,11 @@ def regress(
         deviance = float(weights @ family.deviances(y, family.mean(eta)))
         return Regression(basis.restore(coef), basis.aliased, eta, deviance, True, False)
     # A start that is near separation gives no weight to the rows that it fits.
-    if start is None or np.abs(start).max() > 20:
-        start = family.start(y)
-    return _newton(basis, y, weights, offset, family, start)
+    if start is not None and np.abs(start).max() < 20:
+        fit = _newton(basis, y, weights, offset, family, start)
+        if fit.converged:
+            return fit
+    return _newton(basis, y, weights, offset, family, family.start(y))
 
 
 def firth(Z: Matrix, y: Vector, weights: Vector, offset: Vector, family: Family) -> Regression:
@@ -126,8 +128,11 @@ def _newton(
     X = basis.X
     system = np.empty((len(y), basis.rank + 1), order="F")
 
-    def deviance(eta: Vector) -> float:
-        return float(weights @ family.deviances(y, family.mean(eta)))
+    def loss(eta: Vector) -> float:
+        """Minus the log likelihood. `family.mean` clips, which would hide an overshoot."""
+        with np.errstate(over="ignore"):
+            cumulant = np.logaddexp(0, eta) if family == BINOMIAL else np.exp(eta)
+            return float(weights @ (cumulant - y * eta))
 
     def direction(eta: Vector, outside: Vector | float = 0.0) -> tuple[Vector, Vector]:
         """Newton's step and each row's variance. `outside` is the part of eta yet to be fitted."""
@@ -140,8 +145,8 @@ def _newton(
 
     coef = direction(start, start - offset)[0]
     linear = X @ coef
-    # From a poor start the first fit can overshoot into a region where the deviance is flat.
-    while np.abs(linear).max() > 20 and deviance(linear / 2 + offset) < deviance(linear + offset):
+    # From a poor start the first fit can overshoot by far.
+    while np.abs(linear).max() > 20 and not loss(linear + offset) < loss(linear / 2 + offset):
         coef, linear = coef / 2, linear / 2
 
     side = np.trunc(2 * y - 1) if family == BINOMIAL else np.zeros(len(y))
@@ -160,15 +165,15 @@ def _newton(
         if longest > 0.1 and slope[row] < 1e4 * tiny:
             separated = bool((weights * slope) @ move**2 < tiny * weights.mean())
         if longest > SAFE_MOVE:
-            shrink, before = 1.0, deviance(eta)
-            while shrink * longest > SAFE_MOVE and not deviance(eta + shrink * move) <= before:
+            shrink, before = 1.0, loss(eta)
+            while shrink * longest > SAFE_MOVE and not loss(eta + shrink * move) <= before:
                 shrink /= 2
             step, move = shrink * step, shrink * move
         coef, linear = coef + step, linear + move
         if converged := separated or bool(longest < 1e-5):
             break
     eta = linear + offset
-    limit = 0.0 if perfect else deviance(eta)
+    limit = 0.0 if perfect else float(weights @ family.deviances(y, family.mean(eta)))
     return Regression(basis.restore(coef), basis.aliased, eta, limit, converged, separated)
 
 

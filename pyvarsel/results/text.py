@@ -5,7 +5,6 @@ import unicodedata
 from numbers import Integral, Real
 
 import pandas as pd
-from wcwidth import wcswidth
 
 
 def cell(value: object) -> str:
@@ -25,7 +24,8 @@ def visible(text: str) -> str:
 
 def width(text: str) -> int:
     """The terminal columns that `text` takes: two for a Chinese character, none for an accent."""
-    return wcswidth(text)
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
 
 
 def shorten(text: str, limit: int) -> str:
