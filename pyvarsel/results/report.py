@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,7 +53,7 @@ def summary(fit: Selection, trace: bool) -> Report:
         blocks.append((lines, html.preformatted(lines)))
     elif len(fit.path):
         blocks.append(_block(*_path(fit, trace)))
-    blocks.append((f"Notes\n{bullets(_notes(fit))}", html.paragraphs(_notes(fit))))
+    blocks.append((f"Notes\n{_bullets(_notes(fit))}", html.paragraphs(_notes(fit))))
 
     report = Report("\n\n".join(words for words, _ in blocks))
     report.markup = "".join(markup for _, markup in blocks)
@@ -65,13 +65,31 @@ def brief_html(fit: Selection) -> str:
     return html.table(_coefficients(fit), caption, [_measures(fit), *_notes(fit)])
 
 
+def side_by_side(fits: Mapping[str, Selection]) -> str:
+    """The comparison of several fits, their formulas, and each note with the fits that make it."""
+    from pyvarsel.results.compare import compare
+
+    table = compare(**fits).reset_index(names="")
+    formulas = pd.DataFrame({"method": list(fits), "formula": [f.formula for f in fits.values()]})
+    sources: dict[str, list[str]] = {}
+    for name, fit in fits.items():
+        for note in fit.notes:
+            sources.setdefault(note, []).append(name)
+    notes = [
+        note if len(names) == len(fits) else f"{', '.join(names)}: {note}"
+        for note, names in sources.items()
+    ]
+    notes.append("The measures of fit are on the rows that were fitted, and ignore the selection.")
+    return f"{text.table(table)}\n\n{text.table(formulas)}\n\nNotes\n{_bullets(notes)}"
+
+
 def headline(fit: Selection) -> str:
     family = "" if fit.family == "gaussian" else f" ({fit.family})"
     terms = f"{len(fit.selected)} of {fit.n_candidates:,} term{'s' * (fit.n_candidates != 1)}"
     return f"{fit.method}{family}, {terms}, {fit.nobs:,} rows"
 
 
-def bullets(notes: Iterable[str]) -> str:
+def _bullets(notes: Iterable[str]) -> str:
     wrapper = textwrap.TextWrapper(88, "- ", "  ", break_long_words=False, break_on_hyphens=False)
     return "\n".join(wrapper.fill(visible(note)) for note in notes)
 
