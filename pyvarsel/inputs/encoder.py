@@ -1,0 +1,71 @@
+"""New data, turned into the model matrix of a fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyvarsel.design.arrays import Matrix, Vector
+from pyvarsel.errors import DataError
+from pyvarsel.inputs.tables import Numbered, Table, as_array, as_table
+from pyvarsel.inputs.terms import GivenTerm, Source, Term, Variable
+from pyvarsel.inputs.vectors import numbers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a fit must remember of its call, whichever terms it chose."""
+
+    offsets: tuple[Source, ...] = ()  # those that new data can supply
+    needs_offset: bool = False  # one came as a vector
+    width: int | None = None  # of X; None after a formula, whose data must come with names
+    named: bool = True
+
+
+@dataclass(frozen=True)
+class Encoder:
+    terms: tuple[Term | GivenTerm, ...]
+    intercept: bool
+    recipe: Recipe
+    positions: Mapping[str, int]  # where X had the columns that are needed
+
+    def __call__(self, new: Any, offset: Any = None) -> tuple[Matrix, Vector]:
+        """The model matrix and the offset. An `offset` given here replaces the fit's own."""
+        table = self._table(new)
+        blocks = [np.ones((table.n, int(self.intercept))), *(term(table) for term in self.terms)]
+        return np.hstack(blocks), self._offset(table, offset)
+
+    def _offset(self, table: Table, offset: Any) -> Vector:
+        if offset is not None and not isinstance(offset, str) and np.ndim(offset) == 0:
+            offset = np.full(table.n, offset)
+        if offset is None and self.recipe.needs_offset:
+            raise DataError("the fit was given its offset as a vector, so new data needs offset=")
+        total = np.zeros(table.n) if offset is None else numbers(offset, "offset", table)
+        if offset is None or self.recipe.needs_offset:
+            for source in self.recipe.offsets:
+                total = total + Term((Variable(source),))(table)[:, 0]
+        return total
+
+    def _table(self, new: Any) -> Table:
+        width = self.recipe.width
+        if isinstance(new, pd.Series) and self.positions.keys() <= set(map(str, new.index)):
+            new = new if width == 1 and not self.positions else new.to_dict()  # one row
+        elif isinstance(new, list | tuple | np.ndarray) and len(new) == width != 1:
+            is_row = np.isscalar(new[0]) and not isinstance(new[0], np.void)
+            new = as_array(new)[None] if is_row else new
+        table = as_table(new, "the new data")
+        lacking = any(table.positions.get(name) is None for name in self.positions)
+        unnamed = isinstance(table.names, Numbered) or isinstance(new, np.ndarray)
+        unnamed &= not getattr(getattr(new, "dtype", None), "names", None)
+        if width is not None and (unnamed or (lacking and not self.recipe.named)):
+            if len(table.names) != width:
+                raise DataError(
+                    f"the new data must have the {width:,} columns of X, or come with their "
+                    f"names; got {len(table.names):,}"
+                )
+            table.positions = self.positions
+        elif unnamed and lacking:
+            raise DataError("a fit from a formula needs new data with column names")
+        return table

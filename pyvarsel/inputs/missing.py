@@ -1,0 +1,135 @@
+"""Missing values: finding them without a copy of X, and dropping, refusing or filling them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pyvarsel.design.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.design.design import Design
+from pyvarsel.design.store import Joined, Moments, Store
+from pyvarsel.design.stores import as_store
+from pyvarsel.errors import DataError
+from pyvarsel.inputs.catalogue import Catalogue
+from pyvarsel.inputs.columns import refuse_infinite, row_name
+from pyvarsel.inputs.syntax import listing
+
+MIN_ROWS = 4
+_CHUNK = 2_000_000  # cells
+
+
+@dataclass
+class Gaps:
+    """The rows still in use, and the record of those lost."""
+
+    rows: Mask
+    policy: str
+    counts: Counter[str] = field(default_factory=Counter)
+    dropped: int = 0
+    in_predictors: bool = False
+
+    def drop(self, name: str, missing: Mask) -> None:
+        """Give up the rows where the response, a weight or an offset is missing."""
+        if (missing := missing & self.rows).any():
+            self._record(name, int(missing.sum()), int(missing.argmax()))
+            self._remove(missing)
+
+    def scan(self, design: Design, terms: Catalogue, suspects: Indices) -> None:
+        """Look into the columns whose moments are not finite. Under "drop", give up rows."""
+        owners = np.searchsorted(design.starts, suspects, side="right") - 1
+        used, lost, done = np.flatnonzero(self.rows), np.zeros(design.n, bool), 0
+        for block in _blocks(design.store, suspects):
+            missing, infinite = np.isnan(block), np.isinf(block).any(axis=0)
+            counts, firsts = missing.sum(axis=0).tolist(), used[missing.argmax(axis=0)].tolist()
+            for j, t in enumerate(owners[done : done + block.shape[1]].tolist()):
+                if infinite[j]:
+                    refuse_infinite(block[:, j], self.rows, terms[t])
+                if not counts[j]:
+                    raise DataError(f"{terms[t]!r} has values too large to square; rescale it")
+                self._record(terms[t], counts[j], firsts[j])
+            lost |= missing.any(axis=1)
+            done += block.shape[1]
+        if self.policy == "drop":
+            self.in_predictors = True
+            self._remove(used[lost])
+
+    def require_enough(self) -> None:
+        n = int(np.count_nonzero(self.rows))
+        # A handful of rows may be all there is, but is no stand-in for a larger sample.
+        if n >= MIN_ROWS and (n >= min(10, self.dropped) or not self.in_predictors):
+            return
+        if not self.dropped:
+            raise DataError(f"at least {MIN_ROWS} rows with positive weight are needed; got {n}")
+        advice = '; leave those columns out, or use missing="mean"' if self.in_predictors else ""
+        raise DataError(
+            f"only {n} of {n + self.dropped:,} rows are complete, which is too few: values are "
+            f"missing in {self._culprits()}{advice}"
+        )
+
+    def notes(self) -> list[str]:
+        if not self.dropped:
+            return []
+        rows = "1 row was" if self.dropped == 1 else f"{self.dropped:,} rows were"
+        return [f"{rows} dropped for missing values in {self._culprits()}."]
+
+    def _culprits(self) -> str:
+        return listing([name for name, _ in self.counts.most_common()])
+
+    def _record(self, name: str, count: int, first: int) -> None:
+        if self.policy == "raise":
+            raise DataError(
+                f'{name!r} has a missing value in {row_name(first)}; use missing="drop" or "mean"'
+            )
+        self.counts[name] = max(count, self.counts[name])
+
+    def _remove(self, rows: Mask | Indices) -> None:
+        before = np.count_nonzero(self.rows)
+        self.rows = self.rows.copy()
+        self.rows[rows] = False
+        self.dropped += int(before - np.count_nonzero(self.rows))
+
+
+class Filled(Store):
+    """Some columns of a store, with `means` in place of NaN. They are read a block at a time."""
+
+    def __init__(self, store: Store, columns: Indices, means: Vector) -> None:
+        self.store, self.columns, self.means = store, columns, means
+        self.shape = (store.shape[0], len(columns))
+
+    def moments(self, weights: Vector) -> Moments:
+        return Moments(*np.hstack([as_store(block).moments(weights) for block in self._all()]))
+
+    def cross(self, V: Matrix) -> Matrix:
+        return np.hstack([V @ block for block in self._all()])
+
+    def take(self, columns: Indices) -> Matrix:
+        block = self.store.take(self.columns[columns])
+        return np.where(np.isnan(block), self.means[columns], block)
+
+    def rows(self, rows: Indices) -> Store:
+        return Filled(self.store.rows(rows), self.columns, self.means)
+
+    def _all(self) -> Iterator[Matrix]:
+        return _blocks(self, np.arange(self.shape[1]))
+
+
+def fill(design: Design, columns: Indices) -> Design:
+    """`design` with the missing values of `columns` replaced by those columns' weighted means."""
+    means = []
+    for block in _blocks(design.store, columns):
+        # Measured from a value that occurs, the mean of a constant column is exact.
+        origin = np.nan_to_num(np.fmin.reduce(block))
+        present = design.weights @ ~np.isnan(block)
+        sums = design.weights @ np.nan_to_num(block - origin)
+        means.append(origin + sums / np.where(present > 0, present, 1))
+    p = design.store.shape[1]
+    places = np.arange(p)
+    places[columns] = p + np.arange(len(columns))
+    filled = Filled(design.store, columns, np.concatenate(means))
+    return replace(design, store=Joined([design.store, filled], places))
+
+
+def _blocks(store: Store, columns: Indices) -> Iterator[Matrix]:
+    step = max(1, _CHUNK // store.shape[0])
+    return (store.take(columns[i : i + step]) for i in range(0, len(columns), step))

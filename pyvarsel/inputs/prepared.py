@@ -1,0 +1,100 @@
+"""A `Design` with the names that it leaves behind."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyvarsel.design.arrays import Indices, Mask
+from pyvarsel.design.design import Design, Terms
+from pyvarsel.errors import FormulaError, OptionError
+from pyvarsel.inputs.catalogue import Catalogue, TableCatalogue
+from pyvarsel.inputs.coding import as_in_r, interleave
+from pyvarsel.inputs.encoder import Encoder, Recipe
+from pyvarsel.inputs.syntax import backticked, suggestion
+
+__all__ = ["Encoder", "Prepared"]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    design: Design
+    response: str  # the left side, as spelt in a formula
+    terms: Catalogue  # the name of each term
+    rows: Mask  # over the caller's rows
+    notes: tuple[str, ...]
+    recipe: Recipe
+
+    def labels(self, terms: Iterable[int]) -> list[str]:
+        """A label for each column of `design.matrix(terms)`."""
+        pairs = [(t, label) for t in map(int, terms) for label in self.terms.term(t).labels]
+        counts = Counter(["Intercept", *(label for _, label in pairs)])
+        return ["Intercept"] * self.design.intercept + [
+            backticked(label) if counts[label] > 1 and t not in self.terms.built else label
+            for t, label in pairs
+        ]
+
+    def formula(self, terms: Iterable[int]) -> str:
+        """The model of `terms`, in a spelling that this package and R both read."""
+        parts = [self.terms.term(int(t)).spelling for t in terms]
+        parts += [f"offset({source.spelling})" for source in self.recipe.offsets]
+        if not self.design.intercept:
+            return f"{self.response} ~ " + (" + ".join(parts) + " - 1" if parts else "0")
+        return f"{self.response} ~ " + (" + ".join(parts) or "1")
+
+    def encoder(self, terms: Iterable[int]) -> Encoder:
+        chosen = tuple(self.terms.term(int(t)) for t in terms)
+        names = [name for term in chosen for name in term.columns]
+        names += [name for source in self.recipe.offsets for name in source.columns]
+        positions = {name: j for name in names if (j := self.terms.positions.get(name)) is not None}
+        return Encoder(chosen, self.design.intercept, self.recipe, positions)
+
+    def find(self, names: Any, argument: str) -> Terms:
+        """The numbers of the terms that the option `argument` names, in the order given."""
+        found = []
+        for name in [names] if isinstance(names, str) or not np.iterable(names) else names:
+            if not isinstance(name, str):
+                raise OptionError(f"{argument} must be a term's name, or several; got {name!r}")
+            if (t := self.terms.number(name)) is None:
+                raise FormulaError(
+                    f"{argument} names {str(name)!r}, which is not among the terms; "
+                    + suggestion(name, self.terms)
+                )
+            found.append(t)
+        return tuple(dict.fromkeys(found))
+
+    def subsample(self, rows: Indices) -> Prepared:
+        """The same problem on these rows of the design, given in increasing order."""
+        mask = np.zeros_like(self.rows)
+        mask[np.flatnonzero(self.rows)[rows]] = True
+        return replace(self, design=self.design.subsample(rows), rows=mask)
+
+    def as_printed(self, terms: Iterable[int]) -> Prepared:
+        """The same problem, with `terms` coded as R codes `formula(terms)`.
+
+        That differs from their coding as candidates only where factors meet a missing intercept
+        or missing margins. Terms keep their numbers.
+        """
+        chosen, catalogue, design = sorted(map(int, terms)), self.terms, self.design
+        if not isinstance(catalogue, TableCatalogue) or not any(
+            any(catalogue.built[t].full) for t in chosen if t in catalogue.built
+        ):
+            return self
+        model = [catalogue.term(t) for t in chosen]
+        built, blocks = dict(catalogue.built), {}
+        for t, term, full in zip(chosen, model, as_in_r(model, design.intercept), strict=True):
+            if full != term.full:
+                built[t], mapping = term.reduced(full)
+                blocks[t] = design.store.take(design.columns([t])) @ mapping
+        if not blocks:
+            return self
+        changed, widths = np.isin(np.arange(design.n_terms), list(blocks)), design.widths.copy()
+        widths[changed] = [block.shape[1] for block in blocks.values()]
+        kept, block = design.columns(np.flatnonzero(~changed)), np.hstack(list(blocks.values()))
+        store = interleave(design.store, kept, block, np.repeat(changed, widths))
+        design = replace(design, store=store, starts=np.append(0, widths.cumsum()))
+        return replace(self, design=design, terms=replace(catalogue, built=built))
