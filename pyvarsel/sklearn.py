@@ -27,6 +27,8 @@ class _Selector(SelectorMixin, BaseEstimator):
         else:
             X, y = validate_data(self, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
             names = None
+        if self.get_params().get("family") == "binomial":
+            y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
         weights = None if sample_weight is None else np.asarray(sample_weight)
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
         if names is None:

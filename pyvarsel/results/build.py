@@ -38,8 +38,10 @@ def selection(
     `criterion` and `statistic` head those columns of the path. `coef`, one for each column of
     `design.matrix(terms)`, stands in for the refit. `scores` has a screening score for each term.
     """
-    design, names, given = prepared.design, prepared.terms, [int(term) for term in terms]
+    given = [int(term) for term in terms]
     chosen = tuple(sorted(given))
+    prepared = prepared.as_printed(chosen) if coef is None else prepared
+    design, names = prepared.design, prepared.terms
     if coef is not None:
         order = np.argsort(design.columns(given)) + design.intercept
         coef = np.append(coef[: design.intercept], coef[order])
