@@ -47,6 +47,7 @@ def code(formula: Formula, rows: Mask) -> Candidates:
         terms = TableCatalogue(table.names, table.positions, mains, {})
         return Candidates(terms, store, np.arange(len(mains) + 1), {})
 
+    products: dict[int, tuple[int, ...]]
     products = {t: (int(mains[t]),) for t in np.flatnonzero(~plain).tolist()}
     products |= dict(enumerate(formula.interactions, len(mains)))
     learnt = {
@@ -100,7 +101,8 @@ def interleave(store: Store, kept: Indices, block: Matrix, is_new: Mask) -> Stor
 def _allocate(n: int, built: Mapping[int, Term], widths: Mapping[int, int]) -> Matrix:
     total = sum(widths.values())
     size = f"factors, interactions and transforms make {total:,} columns of {n:,} rows"
-    advice = f"merge levels or drop terms; the widest is {built[max(widths, key=widths.__getitem__)].name!r}"
+    widest = built[max(widths, key=widths.__getitem__)].name
+    advice = f"merge levels or drop terms; the widest is {widest!r}"
     if total > MAX_BUILT or n * total > MAX_CELLS:
         raise LimitError(
             f"{size}, and the limits are {MAX_BUILT:,} columns and {MAX_CELLS:,} cells; {advice}"

@@ -90,7 +90,7 @@ def relevelled(factor: Factor, levels: list[Any], name: str, fault: str) -> Fact
 def absent(reading: Reading) -> Mask:
     if isinstance(reading, Factor):
         return reading.codes < 0
-    return np.isnan(reading) if reading.ndim == 1 else np.isnan(reading).any(axis=1)
+    return np.isnan(reading) if reading.ndim == 1 else np.isnan(reading.sum(axis=1))
 
 
 def refuse_infinite(values: Vector, rows: Mask, name: str) -> None:
@@ -117,8 +117,7 @@ def _read_objects(factor: Factor, name: str) -> Reading:
         return np.append(np.asarray(flags, dtype=bool), False)[codes]
 
     def mostly(flags: Any) -> bool:
-        rows = np.count_nonzero(where(flags))
-        return 2 * sum(flags) > len(levels) or 2 * rows > np.count_nonzero(codes >= 0)
+        return bool(2 * sum(flags) > len(levels) or 2 * where(flags).sum() > (codes >= 0).sum())
 
     numbers = np.array([_number(level) for level in levels])
     blank = np.array([isinstance(level, str) and not level.strip() for level in levels], bool)

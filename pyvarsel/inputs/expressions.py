@@ -12,7 +12,7 @@ import re
 import sys
 import warnings
 from collections import ChainMap
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 from types import ModuleType
 from typing import Any
 
@@ -246,7 +246,7 @@ def _like_a_column(name: str, value: Any, table: Table) -> bool:
     return (sized and len(value) == table.n) or syntax.nearest(name, table.names, 0.75) is not None
 
 
-def _callers_scopes() -> list[Mapping[str, Any]]:
+def _callers_scopes() -> list[dict[str, Any]]:
     frame = sys._getframe()
     while frame.f_back and str(frame.f_globals.get("__name__")).startswith(
         ("pyvarsel.", "r_compat")

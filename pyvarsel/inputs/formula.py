@@ -57,9 +57,9 @@ class Formula:
                 if _all_different(table, j, rows):
                     found[j] = "it has a different value in every row"
             for name in (*_ROW_NAMES, *_ROW_NUMBERS):
-                j = table.positions.get(name)
-                if j is not None and used[j] and (name in _ROW_NAMES or _counts_rows(table, j)):
-                    found.setdefault(j, "it numbers the rows")
+                k = table.positions.get(name)
+                if k is not None and used[k] and (name in _ROW_NAMES or _counts_rows(table, k)):
+                    found.setdefault(k, "it numbers the rows")
         if found:
             self.leave_out(found)
         return [f"{table.names[j]!r} was left out as an identifier: {found[j]}." for j in found]

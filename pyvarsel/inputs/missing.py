@@ -40,7 +40,7 @@ class Gaps:
         owners = np.searchsorted(design.starts, suspects, side="right") - 1
         used, lost, done = np.flatnonzero(self.rows), np.zeros(design.n, bool), 0
         for block in _blocks(design.store, suspects):
-            missing, infinite = np.isnan(block), np.isinf(block).any(axis=0)
+            missing, infinite = np.isnan(block), np.isinf(block).sum(axis=0)
             counts, firsts = missing.sum(axis=0).tolist(), used[missing.argmax(axis=0)].tolist()
             for j, t in enumerate(owners[done : done + block.shape[1]].tolist()):
                 if infinite[j]:

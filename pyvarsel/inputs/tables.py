@@ -202,7 +202,7 @@ def _wrap_array(data: Any) -> Table | None:
 
 def as_array(data: Any) -> np.ndarray:
     if type(data) is not np.ndarray and np.ma.isMaskedArray(data):
-        return data.astype(float).filled(np.nan)
+        return np.ma.filled(data.astype(float), np.nan)
     array = data if isinstance(data, np.memmap) else np.asarray(data)
     # numpy turns a list of numbers and text into text, in which NaN is no longer missing.
     return np.array(data, dtype=object) if array.dtype.kind == "U" else array

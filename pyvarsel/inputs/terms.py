@@ -173,7 +173,7 @@ class Term:
             variable.coding(False) if was and not stays else np.eye(len(variable.labels(was)))
             for (variable, was), stays in zip(self._parts(), full, strict=True)
         ]
-        return replace(self, full=tuple(full)), reduce(np.kron, reversed(maps))
+        return replace(self, full=tuple(full)), reduce(lambda fast, slow: np.kron(slow, fast), maps)
 
     def _parts(self) -> Iterable[tuple[Variable, bool]]:
         return zip(self.variables, self.full, strict=True)
