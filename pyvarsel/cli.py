@@ -105,9 +105,9 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("the file").add_argument
     add("--encoding", help="such as utf-8, gbk or cp1252")
-    add("--sep", help="the character between fields")
+    add("--sep", help="the character between fields, or tab")
     add("--decimal", help="the decimal mark")
-    add("--sheet", help="the Excel sheet")
+    add("--sheet", help="an Excel sheet's name, or its number from 1")
     add("--skip", metavar="N", type=int, help="lines above the header")
     return parser
 

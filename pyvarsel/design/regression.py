@@ -109,7 +109,7 @@ class _Basis:
         return coef
 
     def inverse(self) -> Matrix:
-        return np.linalg.inv(self.R[:-1, :-1])
+        return np.linalg.inv(self.R[:-1, :-1]).astype(float, copy=False)
 
     def leverages(self) -> Vector:
         return ((self.root * self.X @ self.inverse()) ** 2).sum(axis=1)

@@ -1,7 +1,7 @@
 """From the numbers of the chosen terms to a labelled `Selection`."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -41,7 +41,7 @@ def selection(
     given = [int(term) for term in terms]
     chosen = tuple(sorted(given))
     prepared = prepared.as_printed(chosen) if coef is None else prepared
-    design, names = prepared.design, prepared.terms
+    design, name = prepared.design, prepared.terms.name
     if coef is not None:
         order = np.argsort(design.columns(given)) + design.intercept
         coef = np.append(coef[: design.intercept], coef[order])
@@ -53,7 +53,7 @@ def selection(
     return Selection(
         method=method,
         response=prepared.response,
-        selected=[names[term] for term in chosen],
+        selected=list(map(name, chosen)),
         positions=list(chosen),
         formula=prepared.formula(chosen),
         n_candidates=design.n_terms,
@@ -65,22 +65,22 @@ def selection(
         intervals="t" if refit.fit.separated else intervals,
         refit=refit,
         _encoder=prepared.encoder(chosen),
-        _path=path if isinstance(path, pd.DataFrame) else [_row(step, names) for step in path],
-        _scores=[] if scores is None else _leaders(scores, chosen, names),
+        _path=path if isinstance(path, pd.DataFrame) else [_row(step, name) for step in path],
+        _scores=[] if scores is None else _leaders(scores, chosen, name),
     )
 
 
-def _row(step: Step, names: Sequence[str]) -> tuple[Any, ...]:
-    entered, left = (", ".join(names[term] for term in part) for part in (step.entered, step.left))
+def _row(step: Step, name: Callable[[int], str]) -> tuple[Any, ...]:
+    entered, left = ", ".join(map(name, step.entered)), ", ".join(map(name, step.left))
     return step.stage, entered, left, step.size, step.statistic, step.criterion
 
 
-def _leaders(scores: Vector, chosen: Terms, names: Sequence[str]) -> list[tuple[str, float, int]]:
+def _leaders(scores: Vector, chosen: Terms, name: Callable[[int], str]) -> list[tuple[Any, ...]]:
     """The name, score and rank of the highest scores and of the chosen terms."""
-    sizes = np.abs(scores)
-    ranked = np.isfinite(sizes) & (sizes > 0)
-    sizes[~ranked] = 0
-    top = np.argpartition(sizes, -min(LEADERS, len(sizes)))[-LEADERS:]
-    shown = sorted({*top[ranked[top]].tolist(), *chosen})
-    ranks = len(sizes) + 1 - np.searchsorted(np.sort(sizes), sizes[shown], side="right")
-    return list(zip([names[t] for t in shown], sizes[shown].tolist(), ranks.tolist(), strict=True))
+    sizes = np.where(np.isfinite(scores), np.abs(scores), 0)
+    rising = np.sort(sizes)
+    cut = rising[-LEADERS:][0]
+    top = np.append(np.flatnonzero(sizes > cut), np.flatnonzero(sizes == cut) if cut else [])
+    shown = sorted({*top[:LEADERS].astype(int).tolist(), *chosen})
+    ranks = len(sizes) + 1 - np.searchsorted(rising, sizes[shown], side="right")
+    return list(zip(map(name, shown), sizes[shown].tolist(), ranks.tolist(), strict=True))

@@ -42,11 +42,11 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
     terms = chosen_terms(every)
     values = [{"terms": len(fit.selected), **fit.refit.statistics} for fit in every]
     measures = [name for name in MEASURES if any(name in found for found in values)]
-    rows = [[CHOSEN if term in fit.selected else "" for fit in every] for term in terms]
-    rows += [[found.get(name, np.nan) for found in values] for name in measures]
+    marks = [[CHOSEN if term in fit.selected else "" for fit in every] for term in terms]
+    numbers = [[found.get(name, np.nan) for found in values] for name in measures]
     index = [f"`{term}`" if term in measures else term for term in terms] + measures
     headings = _numbered([*named, *(fit.method for fit in fits)])
-    return pd.DataFrame(rows, index, [*headings[len(named) :], *named], dtype=object)
+    return pd.DataFrame([*marks, *numbers], index, [*headings[len(named) :], *named], dtype=object)
 
 
 def chosen_terms(fits: list[Selection]) -> list[str]:

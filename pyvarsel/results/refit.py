@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from pyvarsel.design.arrays import Mask, Matrix, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import BINOMIAL, GAUSSIAN, Family
 from pyvarsel.design.regression import Regression, firth, regress, standard_errors
+from pyvarsel.errors import ConvergenceWarning
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +43,7 @@ class Refit:
             fit = Regression(coef, np.zeros(len(coef), bool), eta, deviance, True, False)
         elif (fit := regress(Z, y, weights, offset, family)).separated:
             finite = firth(Z, y, weights, offset, family)
-            fit = Regression(
-                finite.coef, fit.aliased, finite.eta, fit.deviance, finite.converged, True
-            )
+            fit = replace(finite, deviance=fit.deviance, separated=True)
         return cls(labels, Z, y, weights, offset, family, design.intercept, fit, coef is not None)
 
     @property
@@ -105,6 +105,9 @@ class Refit:
                 family=self.family,
                 alpha=alpha,
             )
+        if np.isnan(bounds[self.estimated]).any():
+            message = 'the search for some bounds failed, and they are NaN; method="t" has them'
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return bounds
 
     @cached_property

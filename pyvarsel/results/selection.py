@@ -62,7 +62,7 @@ class Selection:
     refit: Refit
     _encoder: Encoder
     _path: pd.DataFrame | list[tuple[Any, ...]]
-    _scores: list[tuple[str, float, int]]
+    _scores: list[tuple[Any, ...]]
 
     @property
     def nobs(self) -> int:

@@ -1,0 +1,79 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pyvarsel.sklearn import AELSelector, R2Selector, StepwiseSelector
+
+SELECTORS = [AELSelector, R2Selector, StepwiseSelector]
+
+
+def draw(n=100, p=6):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, p))
+    return X, 2 * X[:, 1] - 2 * X[:, 4] + rng.normal(size=n)
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+@parametrize_with_checks([selector() for selector in SELECTORS])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_grid_search_keeps_feature_names(selector):
+    X, y = draw()
+    pipeline = Pipeline([("select", selector()), ("fit", LinearRegression())])
+    search = GridSearchCV(pipeline, {"select__max_terms": [1, 2]}, cv=3, error_score="raise")
+    search.fit(pd.DataFrame(X, columns=list("abcdef")), y)
+    assert search.best_estimator_[:-1].get_feature_names_out().tolist() == ["b", "e"]
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array, sparse.csc_matrix, pd.DataFrame])
+def test_rows_of_weight_zero_count_for_nothing(selector, kind):
+    X, y = draw()
+    y[50:] = 100 * X[50:, 0]
+    fit = selector(max_terms=2).fit(kind(X), y, sample_weight=np.repeat([1, 0], 50))
+    assert fit.get_support(indices=True).tolist() == [1, 4]
+    assert sparse.issparse(fit.transform(kind(X))) == sparse.issparse(kind(X))
+
+
+@pytest.mark.parametrize("selector", [AELSelector, StepwiseSelector])
+@pytest.mark.parametrize("classes", [["ill", "well"], [-1, 1], [1, 2], [False, True]])
+def test_two_classes_of_any_kind(selector, classes):
+    X, y = draw()
+    labels = np.array(classes)[(y > 0).astype(int)]
+    steps = [("select", selector(family="binomial", max_terms=2)), ("fit", LogisticRegression())]
+    select = Pipeline(steps).fit(X, labels)["select"]
+    assert select.get_support(indices=True).tolist() == [1, 4]
+    assert select.selection_.coef["x1"] > 0
+
+
+def test_a_table_keeps_its_factors(pupils):
+    X = pupils.drop(columns="weight")
+    select = R2Selector(penalty=0).set_output(transform="pandas").fit(X, pupils["weight"])
+    pd.testing.assert_frame_equal(select.transform(X), X[["sex", "height"]])
+
+
+def test_stepwise_goes_forward_on_wide_data():
+    X, y = draw(40, 200)
+    assert StepwiseSelector(max_terms=2).fit(X, y).get_support(indices=True).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize("kind", [np.asarray, np.float32, pd.DataFrame])
+def test_a_wide_matrix_is_not_copied(kind):
+    X, y = draw(400, 20_000)
+    X = kind(X)
+    AELSelector().fit(X, y)
+    tracemalloc.start()
+    AELSelector().fit_transform(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < np.asarray(X).nbytes / 2
