@@ -16,7 +16,7 @@ import numpy as np
 from pyvarsel.compiled import kernel
 from pyvarsel.design.arrays import Matrix, Vector
 
-CONVERGED, OUTSIDE, STALLED, EXHAUSTED = range(4)
+CONVERGED, OUTSIDE, ASTRAY, STALLED, EXHAUSTED = range(5)
 LINKS = {"gaussian": 0, "binomial": 1, "poisson": 2}
 
 
@@ -126,11 +126,11 @@ def minimise(
     tolerance: float,
     b: Vector,
     slope: Vector,
-) -> tuple[float, int]:
+) -> tuple[float, int, bool]:
     """Descend from `b` to a minimum of 2 max L, or until it is below `enough`.
 
-    Returns the value and a status. Leaves the minimiser in `b`, and in `slope` the n + 1
-    values of f', to which the probabilities are proportional.
+    Returns the value, a status, and whether the start lay on a ridge. Leaves the minimiser in
+    `b`, and in `slope` the n + 1 values of f', to which the probabilities are proportional.
     """
     (m, n), k = Q.shape, len(X)
     r, v, bend, ones = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
@@ -141,7 +141,7 @@ def minimise(
         step[j] = 0.0
     for j in range(m):
         held[j] = move[j] = 0.0
-    best, length, gain = math.inf, 1.0, 0.0
+    best, length, gain, ridge, first = math.inf, 1.0, 0.0, False, 0.0
 
     for _ in range(500):
         for j in range(k):
@@ -200,16 +200,16 @@ def minimise(
                 status = OUTSIDE
         if status != CONVERGED or value > best - 1e-4 * length * gain:
             if best == math.inf:
-                return (math.inf if status == OUTSIDE else 2 * value), status
+                return (math.inf if status == OUTSIDE else 2 * value), status, ridge
             if length < 1e-9:
-                return 2 * best, STALLED
+                return 2 * best, STALLED, ridge
             length *= 0.3
             continue
         best = value
         for j in range(k):
             b[j] = trial[j]
         if k == 0 or 2 * best < enough:
-            return 2 * best, CONVERGED
+            return 2 * best, CONVERGED, ridge
 
         # The outer level. With A = -L_ll, the Hessian of the profile is L_bb + L_bl A^-1 L_lb.
         pull = _sums(X, u, v)
@@ -232,19 +232,26 @@ def minimise(
                     H[j, h] -= share * concave[j, h]
             if _factor(H) or share == 0:
                 break
-            share = share * 0.7 if share > 0.01 else 0.0
+            share = share * 0.7 if share > 0.1 else 0.0
+        ridge = ridge or (share < 1 and first == 0)
         step = _sums(X, u, c)
         gain = _solve(H, step)
         if gain < tolerance * (1 + best):
-            return 2 * best, CONVERGED
+            return 2 * best, CONVERGED, ridge
 
-        # No step moves the fitted values by more than the residuals' own size.
+        # A step as long as the residuals could leap over the nearest valley.
         fit, moved, size = _combine(X, step), 0.0, 0.0
         for i in range(n):
             moved += (v[i] * fit[i]) ** 2
             size += r[i] * r[i]
-        length = math.sqrt(size / moved) if moved > size else 1.0
+        # A few huge Poisson means can swamp the variance, and so lower W without any fit.
+        # The search keeps to coefficients that could be true.
+        first = first or size
+        if link == 2 and size > 4 * first:
+            return 2 * best, ASTRAY, ridge
+        # Where the profile is not convex the step is too timid, so its length may grow.
+        length = min(1.0 if share == 1 else max(1.0, 2 * length), 0.5 * math.sqrt(size / moved))
         move = _combine(drift, step)
         for j in range(m):
             held[j] = lam[j]
-    return 2 * best, EXHAUSTED
+    return 2 * best, EXHAUSTED, ridge

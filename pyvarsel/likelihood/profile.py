@@ -9,6 +9,7 @@ Euclidean likelihood is n gbar' V^-1 gbar, with V the covariance of the g_i (div
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -23,6 +24,7 @@ EXACT = "the model fits every row exactly"
 _REASONS = {
     newton.CONVERGED: "converged",
     newton.OUTSIDE: "zero lies outside the convex hull of the equations",
+    newton.ASTRAY: "the search reached its edge, where the residuals have doubled",
     newton.STALLED: "no step lowered the statistic, though its gradient was not zero",
     newton.EXHAUSTED: "the limit on Newton steps was reached",
 }
@@ -36,6 +38,14 @@ class Profile:
     probabilities: Vector  # one for each row, then the extra row's if adjusted; NaN if none exist
     converged: bool
     status: str
+
+
+class _Minimum(NamedTuple):
+    statistic: float
+    status: int
+    ridge: bool
+    b: Vector
+    slope: Vector
 
 
 def adjustment(n: int) -> float:
@@ -101,12 +111,13 @@ class Equations:
         start: Vector | None = None,
         *,
         enough: float = -math.inf,
-        tolerance: float = 1e-11,
+        rough: bool = False,
     ) -> Profile:
         """The lowest W over the `free` coefficients, with the others at `fixed` or zero.
 
         Both `fixed` and `start` have one value for each column. The descent starts from the
-        ordinary fit and also from `start`, and ends early if it falls below `enough`.
+        ordinary fit and also from `start`, and ends early if it falls below `enough`. A `rough`
+        one settles for three or four digits, and for one side of a ridge.
         """
         coef = np.zeros(len(free)) if fixed is None else np.where(free, 0.0, fixed)
         eta = self.offset if fixed is None else self.offset + self.Z @ coef
@@ -131,12 +142,16 @@ class Equations:
             movable = _beyond(span, silent)
             Q, X = _beyond(self.basis, silent) @ Q, movable @ X
 
-        starts = [np.zeros(len(X))]
+        def descend(b: Vector) -> _Minimum:
+            return self._descend(Q, X, y, eta, b, enough, 1e-4 if rough else 1e-11)
+
+        found = [descend(np.zeros(len(X)))]
+        if found[0].ridge and self.family == GAUSSIAN and not rough:  # the far side may be lower
+            found.append(descend(-found[0].b))
         if start is not None and len(X):
-            starts.append(movable @ (R @ (start - coef)[free]))
-        statistic, status, b, slope = min(
-            (self._descend(Q, X, y, eta, b, enough, tolerance) for b in starts),
-            key=lambda found: (found[1] > newton.OUTSIDE, found[0]),
+            found.append(descend(movable @ (R @ (start - coef)[free])))
+        statistic, status, _, b, slope = min(
+            found, key=lambda each: (each.status >= newton.STALLED, each.statistic)
         )
         coef[free] += _backsolve(R, b @ movable)
         slope = slope if self.kind == "adjusted" else slope[:-1]
@@ -145,29 +160,29 @@ class Equations:
             len(Q) - len(X),
             coef,
             slope / (slope.sum() if statistic < math.inf else math.nan),
-            status <= newton.OUTSIDE,
+            status < newton.STALLED,
             EXACT if exact.all() else _REASONS[status],
         )
 
     def _descend(
         self, Q: Matrix, X: Matrix, y: Vector, eta: Vector, b: Vector, enough: float, tol: float
-    ) -> tuple[float, int, Vector, Vector]:
+    ) -> _Minimum:
         n, link, euclidean = len(y), newton.LINKS[self.family.name], self.kind == "euclidean"
         slope = np.ones(n + 1)
         if len(Q) == len(X):  # the ordinary fit solves every equation
-            return 0.0, newton.CONVERGED, np.zeros(len(X)), slope
+            return _Minimum(0.0, newton.CONVERGED, False, np.zeros(len(X)), slope)
 
-        def run(a: float) -> tuple[float, int]:
+        def run(a: float) -> tuple[float, int, bool]:
             return newton.minimise(Q, X, y, eta, link, a, euclidean, enough, tol, b, slope)
 
-        value, status = run(adjustment(n) if self.kind == "adjusted" else 0.0)
+        value, status, ridge = run(adjustment(n) if self.kind == "adjusted" else 0.0)
         for a in (1.0, 1e-1, 1e-2, 1e-4):  # a fading extra row leads into the hull
             if status == newton.OUTSIDE and len(X):
                 run(a)
-                value, status = run(0.0)
+                value, status, ridge = run(0.0)
         if euclidean:  # the solver's V is not centred
             value = value / (1 - value / n) if value < n * (1 - 1e-12) else math.inf
-        return max(value, 0.0), status, b, slope
+        return _Minimum(max(value, 0.0), status, ridge, b, slope)
 
 
 def _orthonormal(A: Matrix) -> tuple[Matrix, Matrix]:

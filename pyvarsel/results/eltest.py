@@ -1,0 +1,77 @@
+"""The result of an empirical likelihood ratio test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from pyvarsel.design.arrays import Vector
+from pyvarsel.results import html, text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ELTest:
+    """A test that some coefficients have given values, with the others profiled out.
+
+    Attributes
+    ----------
+    statistic : float
+        Minus twice the log likelihood ratio. It is infinite if no probabilities on the rows can
+        meet the hypothesis.
+    df : int
+        The number of coefficients tested, less those that the data cannot test.
+    pvalue : float
+        From the chi-squared distribution.
+    hypothesis : dict
+        The tested coefficients' labels and values.
+    probabilities : ndarray
+        One for each row used, and under the adjusted likelihood a last one for the extra row.
+        Euclidean probabilities can be negative. They are NaN if the statistic is infinite.
+    converged : bool
+        If false, the statistic is only an upper bound, and `status` says why.
+    """
+
+    statistic: float
+    df: int
+    pvalue: float
+    hypothesis: dict[str, float]
+    probabilities: Vector
+    converged: bool
+    status: str
+    likelihood: str
+    nobs: int
+    notes: tuple[str, ...]
+    _labels: list[str]
+    _coef: Vector
+
+    @cached_property
+    def coef(self) -> pd.Series:
+        """The most likely coefficients under the hypothesis."""
+        return pd.Series(self._coef, index=self._labels, name="coef")
+
+    def __repr__(self) -> str:
+        return "\n".join([text.visible(self._title), text.table(self._table), *self._remarks])
+
+    def _repr_html_(self) -> str:
+        return html.table(self._table, self._title, self._remarks)
+
+    @property
+    def _title(self) -> str:
+        name = (
+            "Empirical"
+            if self.likelihood == "empirical"
+            else f"{self.likelihood.title()} empirical"
+        )
+        claims = [f"{label} = {value:g}" for label, value in self.hypothesis.items()]
+        more = f" and {len(claims) - 6:,} more" if len(claims) > 6 else ""
+        return f"{name} likelihood test of {', '.join(claims[:6])}{more}"
+
+    @property
+    def _table(self) -> pd.DataFrame:
+        row = {"statistic": self.statistic, "df": self.df, "p-value": self.pvalue}
+        return pd.DataFrame([row | {"rows": self.nobs}])
+
+    @property
+    def _remarks(self) -> list[str]:
+        status = [] if self.status == "converged" else [f"Status: {self.status}."]
+        return [text.visible(line) for line in (*status, *self.notes)]
