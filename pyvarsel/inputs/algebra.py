@@ -127,7 +127,9 @@ class Parser:
             if not (power.isascii() and power.isdigit() and len(power) < 9 and int(power) > 0):
                 raise self.unexpected("a whole number after ^ (for arithmetic, write I(...))")
             base = newest = terms.products()
-            for _ in range(int(self.ahead.pop()) - 1):
+            for step in range(int(self.ahead.pop()) - 1):
+                if not step:  # they come back at once, in R's order
+                    terms.interactions.clear()
                 before = len(terms.interactions)
                 terms.include(self.cross(base, newest))
                 if not (newest := list(terms.interactions)[before:]):

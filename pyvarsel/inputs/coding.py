@@ -6,7 +6,7 @@ require make up for it. Any model that respects margins then spans what R's woul
 `as_in_r` drops the spare columns once the model is chosen.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -54,8 +54,8 @@ def code(formula: Formula, rows: Mask) -> Candidates:
         v: Variable.learn(formula.source(v), table, rows)
         for v in sorted(set().union(*products.values()))
     }
-    numbers = {(int(mains[t]),): t for t in np.flatnonzero(np.isin(mains, list(learnt))).tolist()}
-    numbers |= {product: t for t, product in products.items()}
+    numbers = {product: t for t, product in products.items()}
+    numbers |= {(int(mains[t]),): t for t in np.flatnonzero(np.isin(mains, list(learnt))).tolist()}
     factors = {v for v, (variable, _) in learnt.items() if variable.levels}
     built, requires = {}, {}
     for t, product in products.items():
@@ -64,12 +64,10 @@ def code(formula: Formula, rows: Mask) -> Candidates:
             requires[t] = tuple(sorted(numbers[margin] for margin in margins))
         # Without an intercept, R gives indicators to whichever factor comes first in a model.
         led = formula.intercept or any(factors.intersection(margin) for margin in margins)
-        rests = [tuple(other for other in product if other != v) for v in product]
-        full = [
-            v in factors and not (led and (not rest or rest in numbers))
-            for v, rest in zip(product, rests, strict=True)
-        ]
-        built[t] = Term(tuple(learnt[v][0] for v in product), tuple(full))
+        rests = {v: tuple(other for other in product if other != v) for v in product}
+        spanned = {v for v, rest in rests.items() if led and (not rest or rest in numbers)}
+        full = tuple(v in factors and v not in spanned for v in product)
+        built[t] = Term(tuple(learnt[v][0] for v in product), full)
 
     widths = {t: term.width for t, term in built.items()}
     block, end = _allocate(store.shape[0], built, widths), 0
@@ -113,22 +111,25 @@ def _allocate(n: int, built: Mapping[int, Term], widths: Mapping[int, int]) -> M
         raise LimitError(f"{size}, which is more than memory holds; {advice}") from error
 
 
-def as_in_r(model: Sequence[Term], intercept: bool) -> list[tuple[bool, ...]]:
-    """For each term, the factors that keep their indicators in just this model.
+def as_in_r(model: Sequence[Term], intercept: bool) -> Iterator[tuple[Term, Matrix] | None]:
+    """Each term as R codes it in just this model, with the map from its old columns, if changed.
 
     A factor gets contrasts if the rest of its term lies within an earlier term. Without an
-    intercept, the first factor that would get contrasts keeps its indicators.
+    intercept, the first factor keeps its indicators. An interaction's
+    variables stand in the order of their first mention.
     """
     earlier: list[set[str]] = [set()]
-    coded, led = [], intercept
+    mention: dict[str, int] = {}
+    led = intercept
     for term in model:
-        names = {variable.source.spelling for variable in term.variables}
-        flags = []
-        for variable, full in zip(term.variables, term.full, strict=True):
-            rest = names - {variable.source.spelling}
-            contrasts = bool(variable.levels) and any(rest <= other for other in earlier)
-            flags.append(full and not (contrasts and led))
-            led = led or contrasts
-        coded.append(tuple(flags))
-        earlier.append(names)
-    return coded
+        names = [variable.source.spelling for variable in term.variables]
+        ranks = [mention.setdefault(name, len(mention)) for name in names]
+        order, full = sorted(range(len(names)), key=ranks.__getitem__), list(term.full)
+        for i in order:
+            rest = set(names) - {names[i]}
+            if term.variables[i].levels:
+                full[i] &= not (led and any(rest <= other for other in earlier))
+                led = True
+        earlier.append(set(names))
+        same = tuple(full) == term.full and order == sorted(order)
+        yield None if same else term.recoded(full, order)

@@ -90,7 +90,7 @@ def _decode(data: bytearray, encoding: str, path: object) -> list[str]:
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
         text, _ = webencodings.decode(data, codec, errors="strict")
-    except LookupError as error:
+    except (LookupError, TypeError) as error:  # the second from a codec that is not for text
         raise OptionError(f"--encoding {encoding!r} is not a known encoding") from error
     except UnicodeError as error:
         raise DataError(f"{path} is not {encoding} text; if it is text, {advice}") from error
@@ -137,16 +137,11 @@ def _sheet_rows(path: str | PathLike[str], sheet: str | int | None, skip: int) -
 
     try:
         with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            names = book.sheet_names
-            if sheet is None:
-                shown = [x for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
-                sheets = [found for x in shown if (found := book.get_sheet_by_name(x.name)).height]
-            elif sheet in names:
-                sheets = [book.get_sheet_by_name(str(sheet))]
-            elif str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-                sheets = [book.get_sheet_by_index(int(sheet) - 1)]
-            else:
-                raise OptionError(f"--sheet must be one of {listing(names)}; got {sheet!r}")
+            names = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+            if sheet is not None:
+                names = [_sheet_name(book.sheet_names, str(sheet))]
+            every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheets = [found for found in every if found.height]
     except CalamineError as error:
         raise DataError(f"cannot read {path} as a workbook: {error}") from error
     if len(sheets) > 1:
@@ -155,6 +150,11 @@ def _sheet_rows(path: str | PathLike[str], sheet: str | int | None, skip: int) -
         )
     rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
     return islice(enumerate(([_text(cell) for cell in row] for row in rows), 1), skip, None)
+
+
+def _sheet_name(names: list[str], sheet: str) -> str:
+    numbered = {str(number): name for number, name in enumerate(names, 1)}
+    return options.one_of("--sheet", sheet if sheet in names else numbered.get(sheet, sheet), names)
 
 
 def _text(cell: object) -> str:

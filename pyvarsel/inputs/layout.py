@@ -45,7 +45,6 @@ def tabulate(rows: Iterable[Row], decimal: str | None, sep: str | None = None) -
         header=None,
         keep_default_na=False,
         na_values=MISSING,
-        float_precision="round_trip",
         low_memory=False,
     )
     frame = _named(frame, names[:width], line)
@@ -58,13 +57,10 @@ def _header(rows: Iterator[Row]) -> Row:
     seen = False
     for line, cells in rows:
         seen = True
-        if sum(map(bool, cells)) > 1 and not cells[0].startswith("# "):
+        if sum(map(bool, cells)) > 1:
             return line, cells
-    raise DataError(
-        "the file has only one column; name its separator with --sep"
-        if seen
-        else "the file is empty"
-    )
+    fault = "has only one column; name its separator with --sep" if seen else "is empty"
+    raise DataError(f"the file {fault}")
 
 
 def _named(frame: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:

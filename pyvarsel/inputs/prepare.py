@@ -230,8 +230,9 @@ def _amend(prepared: Prepared, weights: Any, offset: Any, family: Family) -> Pre
 
     def given(values: Any, argument: str) -> Vector:
         numbers = as_numbers(vectors.by_row(values, argument, len(rows)), argument)[rows]
-        if not np.isfinite(numbers).all():
-            raise DataError(f"{argument} must be finite in all the rows that are used")
+        refuse_infinite(numbers, rows, argument)
+        if np.isnan(numbers).any():
+            raise DataError(f"{argument} has a missing value in a row that is used")
         return numbers
 
     if family != GAUSSIAN:

@@ -76,20 +76,17 @@ class Prepared:
     def as_printed(self, terms: Iterable[int]) -> Prepared:
         """The same problem, with `terms` coded as R codes `formula(terms)`.
 
-        That differs from their coding as candidates only where factors meet a missing intercept
-        or missing margins. Terms keep their numbers.
+        That differs from their coding as candidates only where the intercept or a margin is
+        missing, or an interaction was written before its margins. Terms keep their numbers.
         """
         chosen, catalogue, design = sorted(map(int, terms)), self.terms, self.design
-        if not isinstance(catalogue, TableCatalogue) or not any(
-            any(catalogue.built[t].full) for t in chosen if t in catalogue.built
-        ):
+        if not isinstance(catalogue, TableCatalogue) or catalogue.built.keys().isdisjoint(chosen):
             return self
         model = [catalogue.term(t) for t in chosen]
         built, blocks = dict(catalogue.built), {}
-        for t, term, full in zip(chosen, model, as_in_r(model, design.intercept), strict=True):
-            if full != term.full:
-                built[t], mapping = term.reduced(full)
-                blocks[t] = design.store.take(design.columns([t])) @ mapping
+        for t, change in zip(chosen, as_in_r(model, design.intercept), strict=True):
+            if change is not None:
+                built[t], blocks[t] = change[0], design.store.take(design.columns([t])) @ change[1]
         if not blocks:
             return self
         changed, widths = np.isin(np.arange(design.n_terms), list(blocks)), design.widths.copy()

@@ -181,8 +181,12 @@ def _wrap_mapping(data: Mapping[Any, Any]) -> Table:
     series = [column for column in data.values() if isinstance(column, pd.Series)]
     if not all(column.index.equals(series[0].index) for column in series):
         raise ValueError("its columns have pandas indexes that disagree")
+    # R's scale() gives a matrix of one column.
+    data = {
+        name: x.ravel() if getattr(x, "shape", ())[1:] == (1,) else x for name, x in data.items()
+    }
     one_row = all(np.ndim(column) == 0 for column in data.values())
-    return FrameTable(pd.DataFrame([data] if one_row else dict(data)), labelled=bool(series))
+    return FrameTable(pd.DataFrame([data] if one_row else data), labelled=bool(series))
 
 
 def _wrap_array(data: Any) -> Table | None:

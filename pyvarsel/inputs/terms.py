@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
 from typing import Any, Protocol
@@ -167,13 +167,19 @@ class Term:
     def __call__(self, table: Table) -> Matrix:
         return self.matrix(variable.read(table) for variable in self.variables)
 
-    def reduced(self, full: Sequence[bool]) -> tuple[Term, Matrix]:
-        """This term with contrasts where `full` is false, and the map from old columns to new."""
-        maps = [
+    def recoded(self, full: Sequence[bool], order: Sequence[int]) -> tuple[Term, Matrix]:
+        """This term with contrasts where `full` is false, and then its variables in `order`.
+
+        Also the matrix that takes the old columns to the new.
+        """
+        maps: list[Any] = [
             variable.coding(False) if was and not stays else np.eye(len(variable.labels(was)))
             for (variable, was), stays in zip(self._parts(), full, strict=True)
         ]
-        return replace(self, full=tuple(full)), reduce(lambda fast, slow: np.kron(slow, fast), maps)
+        mapping: Any = reduce(np.kron, maps[::-1])
+        places = np.arange(mapping.shape[1]).reshape([m.shape[1] for m in maps], order="F")
+        term = Term(tuple(self.variables[i] for i in order), tuple(full[i] for i in order))
+        return term, mapping[:, places.transpose(order).ravel(order="F")]
 
     def _parts(self) -> Iterable[tuple[Variable, bool]]:
         return zip(self.variables, self.full, strict=True)
