@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import _safe_indexing, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import pyvarsel
-from pyvarsel.design.arrays import Mask
+from pyvarsel.design.arrays import Mask, Vector
+from pyvarsel.errors import DataError, LimitError
+from pyvarsel.inputs.coding import MAX_CELLS
 from pyvarsel.options import flag
 from pyvarsel.results.selection import Selection
 
@@ -19,7 +22,11 @@ __all__ = ["AELSelector", "R2Selector", "StepwiseSelector"]
 
 class _Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose columns of `X`. `sample_weight` holds precision weights, as in R's `lm`."""
+        """Choose columns of `X`.
+
+        Whole `sample_weight`s count rows, as scikit-learn requires. Any others are precision
+        weights, as in R's `lm`.
+        """
         if isinstance(X, pd.DataFrame) and y is not None:
             # A table goes on as it is: an array would copy it, and lose its factors.
             validate_data(self, X, y, skip_check_array=True)
@@ -27,15 +34,24 @@ class _Selector(SelectorMixin, BaseEstimator):
         else:
             X, y = validate_data(self, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
             names = None
+        X, y, weights = _weigh(X, y, sample_weight)
         if self.get_params().get("family") == "binomial":
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
-        weights = None if sample_weight is None else np.asarray(sample_weight)
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
         if names is None:
             self.support_ = np.isin(np.arange(X.shape[1]), self.selection_.positions)
         else:
             self.support_ = pd.Index(names).isin(self.selection_.selected)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Reduce `X` to the chosen columns."""
+        if isinstance(X, pd.DataFrame) and self.get_support().any():
+            validate_data(self, X, reset=False, skip_check_array=True)
+            chosen = X.iloc[:, self.support_]
+            if (chosen.dtypes == np.float64).all():  # spares an array of the whole table
+                return chosen.to_numpy(copy=True)
+        return super().transform(X)
 
     @abstractmethod
     def _select(self, X: Any, y: Any, **options: Any) -> Selection: ...
@@ -48,6 +64,25 @@ class _Selector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = True
         return tags
+
+
+def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]:
+    """The data and its precision weights. Counts repeat rows, since every criterion uses n."""
+    if sample_weight is None:
+        return X, y, None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    check_consistent_length(X, y, weights)
+    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
+        raise DataError("sample_weight must be a vector, never negative and not all zero")
+    if weights.max() <= 1 or (weights % 1).any():
+        return X, y, weights
+    if weights.sum() * (X.size / len(y) + 10) > MAX_CELLS:
+        raise LimitError(
+            f"whole sample weights repeat rows, here to more than {MAX_CELLS:,} cells; "
+            "divide them by their maximum to use them as precision weights"
+        )
+    rows = np.arange(len(y)).repeat(weights.astype(int))
+    return _safe_indexing(X, rows), y[rows], None
 
 
 class AELSelector(_Selector):
@@ -131,7 +166,8 @@ class StepwiseSelector(_Selector):
     Parameters
     ----------
     direction, k, family, keep, max_terms
-        As in `step`. For two classes, use `family="binomial"`.
+        As in `step`, but by default it goes forward if there are too few rows to go backward.
+        For two classes, use `family="binomial"`.
 
     Attributes
     ----------
@@ -155,4 +191,7 @@ class StepwiseSelector(_Selector):
         self.max_terms = max_terms
 
     def _select(self, X: Any, y: Any, **options: Any) -> Selection:
+        rows = X.shape[0] if options["weights"] is None else np.count_nonzero(options["weights"])
+        if self.direction is None and X.shape[1] + 1 >= rows:
+            options["direction"] = "forward"
         return pyvarsel.step(X, y, **options)

@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pyvarsel import LimitError
 from pyvarsel.sklearn import AELSelector, R2Selector, StepwiseSelector
 
 SELECTORS = [AELSelector, R2Selector, StepwiseSelector]
@@ -18,6 +19,11 @@ def draw(n=100, p=6):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, p))
     return X, 2 * X[:, 1] - 2 * X[:, 4] + rng.normal(size=n)
+
+
+def in_two_blocks(X):
+    table = pd.DataFrame(X).add_prefix("x")
+    return table.assign(count=np.arange(len(X)) % 7)
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected")
@@ -56,6 +62,20 @@ def test_two_classes_of_any_kind(selector, classes):
     assert select.selection_.coef["x1"] > 0
 
 
+def test_fractional_weights_are_precisions():
+    X, y = draw()
+    weights = np.linspace(0.1, 3, 100)
+    select = StepwiseSelector().fit(X, y, sample_weight=weights)
+    peer = LinearRegression().fit(select.transform(X), y, sample_weight=weights)
+    assert select.selection_.nobs == 100
+    np.testing.assert_allclose(select.selection_.coef[1:], peer.coef_)
+
+
+def test_huge_counts_are_refused():
+    with pytest.raises(LimitError, match="precision weights"):
+        StepwiseSelector().fit(*draw(), sample_weight=np.full(100, 10**9))
+
+
 def test_a_table_keeps_its_factors(pupils):
     X = pupils.drop(columns="weight")
     select = R2Selector(penalty=0).set_output(transform="pandas").fit(X, pupils["weight"])
@@ -67,7 +87,7 @@ def test_stepwise_goes_forward_on_wide_data():
     assert StepwiseSelector(max_terms=2).fit(X, y).get_support(indices=True).tolist() == [1, 4]
 
 
-@pytest.mark.parametrize("kind", [np.asarray, np.float32, pd.DataFrame])
+@pytest.mark.parametrize("kind", [np.asarray, np.float32, pd.DataFrame, in_two_blocks])
 def test_a_wide_matrix_is_not_copied(kind):
     X, y = draw(400, 20_000)
     X = kind(X)

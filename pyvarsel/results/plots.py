@@ -135,7 +135,7 @@ def _lasso(fit: Selection, ax: Axes) -> None:
         low, high = path["cvm"] - path["cvsd"], path["cvm"] + path["cvsd"]
         ax.fill_between(path["lambda"], low, high, color=BLUE, alpha=0.15, linewidth=0)
         error = "mean squared error" if fit.family == "gaussian" else "mean deviance"
-        title, curve, name = "Cross-validation", path["cvm"], f"{error} ± one standard error"
+        title, curve, name = "Cross-validation", path["cvm"], f"{error} ± 1 s.e."
     else:
         title, curve, name = "Path", path["dev_ratio"], "share of deviance explained"
     ax.plot(path["lambda"], curve, ".-", color=BLUE, markersize=4)

@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from pyvarsel.results import html, text
@@ -123,14 +122,16 @@ def _measures(fit: Selection) -> str:
 
 
 def _path(fit: Selection, whole: bool) -> tuple[str, pd.DataFrame]:
-    """The path under its title; of a long one, the steps that led to the model."""
+    """The path under its title; of a long one, the last steps that led to the model."""
     path, title = fit.path, "Path"
-    if not whole and len(path) > PATH_ROWS:
-        end = len(path)
-        if "lambda" in path:
-            end = max(PATH_ROWS, int(np.sum(path["lambda"] >= fit.details["lambda"])))
-        title = f"Path, steps {end - PATH_ROWS + 1} to {end} of {len(path)}"
-        path = path.iloc[end - PATH_ROWS : end]
+    if "lambda" in path:
+        title = f"Path to lambda = {cell(fit.details['lambda'])}"
+    if "lambda" in path and not whole:
+        path = path[path["lambda"] >= min(fit.details["lambda"], path["lambda"].max())]
+        moved = (path["entered"] != "") | (path["left"] != "")
+        path = path[moved | (path.index == path.index[-1])]
+    if not whole and len(path := path.tail(PATH_ROWS)) < len(fit.path):
+        title += f" ({len(path)} of {len(fit.path)} steps)"
     moves = {
         name: [text.shorten(cell(names), 36) for names in path[name]]
         for name in ("entered", "left")

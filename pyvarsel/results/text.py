@@ -43,12 +43,20 @@ def is_text(column: pd.Series) -> bool:
     return not column.empty and all(isinstance(value, str) for value in column.dropna())
 
 
+def _on_the_point(numbers: list[str]) -> list[str]:
+    """Padded on the right, so that their decimal points line up."""
+    tails = [len(number.lstrip("-0123456789")) for number in numbers]
+    most = max(tails, default=0)
+    return [number + " " * (most - tail) for number, tail in zip(numbers, tails, strict=True)]
+
+
 def table(frame: pd.DataFrame) -> str:
     """The columns of `frame`, without its index."""
     columns = []
     for name, column in frame.items():
-        cells = [cell(value) for value in (name, *column)]
-        room, left = max(map(width, cells)), is_text(column)
+        cells, left = [cell(value) for value in column], is_text(column)
+        cells = [cell(name), *(_on_the_point(cells) if column.dtype == float else cells)]
+        room = max(map(width, cells))
         gaps = [" " * (room - width(text)) for text in cells]
         columns.append([c + gap if left else gap + c for c, gap in zip(cells, gaps, strict=True)])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

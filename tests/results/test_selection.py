@@ -215,7 +215,7 @@ def test_text_tables_line_up():
     assert table(names).split("\n") == [
         "term        value",
         "体重（kg）    1.5",
-        "e\u0301             -20",
+        "e\u0301           -20",
         "spend",
     ]
     short = shorten("人均餐费" * 10 + "甲", 20)
