@@ -130,10 +130,10 @@ class Equations:
             y, eta = self.y - eta - fit @ X, np.zeros(len(eta))
             exact = np.abs(y) <= 1e-13 * (self.sizes @ np.abs(coef) + np.abs(self.y))
         else:
-            fit = regress(X.T, self.y, self.weights, eta, self.family).coef if len(X) else X[:, 0]
-            coef[free] = _backsolve(R, fit)
-            y, eta = self.y, eta + fit @ X
-            exact = np.abs(y - self.family.mean(eta)) < 1e-5
+            glm = regress(X.T, self.y, self.weights, eta, self.family)
+            coef[free] = _backsolve(R, glm.coef)
+            y, eta = self.y, glm.eta
+            exact = (np.abs(y - self.family.mean(eta)) < 1e-5) | (glm.deviance == 0)
 
         # An equation that rests only on rows without a residual has no variance, and is left
         # out: a level with one row, a separated group, an exact fit.

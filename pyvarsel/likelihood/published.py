@@ -13,7 +13,7 @@ from pyvarsel.errors import LimitError
 from pyvarsel.likelihood.minimum import BOUNDED, Minimum, minimum
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.likelihood.subsets import Pool, aliased, owners
-from pyvarsel.screening.criteria import EXACT
+from  import EXACT
 from pyvarsel.screening.ranking import evidence, partial_r2
 
 MOST_COLUMNS = 1000  # the default pool of 9,000 rows

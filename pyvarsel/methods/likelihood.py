@@ -157,7 +157,7 @@ def ael_subsets(
     """
     kind = options.one_of("likelihood", likelihood, KINDS)
     shared = {"weights": weights, "offset": offset, "family": family, "missing": missing}
-    prepared = prepare(formula, data, y, keep=keep, max_terms=max_terms, **shared)  # type: ignore[arg-type]
+    prepared = prepare(formula, data, y, keep=keep, max_terms=max_terms, **shared)
     design, terms = prepared.design, range(prepared.design.n_terms)
     _require_rows(design, "ael_subsets")
     listed = list(islice(subsets(design, terms), MOST_SUBSETS + 1))
@@ -213,7 +213,7 @@ def _values(coef: Any, labels: list[str]) -> dict[int, float]:
                 )
         given = {labels.index(label): value for label, value in coef.items()}
     else:
-        given = dict(enumerate(coef if np.iterable(coef) and np.ndim(coef) else [coef]))
+        given = dict(enumerate(np.atleast_1d(np.asarray(coef, dtype=object))))
         if len(given) != len(labels):
             raise OptionError(
                 f"coef must be named, or have a value for each of the {len(labels)} coefficients, "
