@@ -59,7 +59,7 @@ class Formula:
             for name in (*_ROW_NAMES, *_ROW_NUMBERS):
                 k = table.positions.get(name)
                 if k is not None and used[k] and (name in _ROW_NAMES or _counts_rows(table, k)):
-                    found.setdefault(k, "it numbers the rows")
+                    found[k] = "it has no name" if name in _ROW_NAMES else "it numbers the rows"
         if found:
             self.leave_out(found)
         return [f"{table.names[j]!r} was left out as an identifier: {found[j]}." for j in found]

@@ -79,6 +79,11 @@ def relevel(x: Any, ref: str) -> Any:
     return C(x, Treatment(ref))
 
 
+def _counted(x: Any) -> Any:
+    """Truth values as 0 and 1, for arithmetic."""
+    return x.astype(float) if getattr(getattr(x, "dtype", None), "kind", "") == "b" else x
+
+
 def c(*values: Any) -> list[Any]:
     return list(values)
 
@@ -88,7 +93,7 @@ SAME_IN_NUMPY = "log log2 log10 log1p exp expm1 sqrt abs sign floor sin cos tan 
 FUNCTIONS: dict[str, Any] = {
     **{name: getattr(patsy.builtins, name) for name in patsy.builtins.__all__ if name != "Q"},
     **{name: getattr(np, name) for name in SAME_IN_NUMPY},
-    **{function.__name__: function for function in (log, factor, relevel, c)},
+    **{function.__name__: function for function in (log, factor, relevel, c, _counted)},
     "poly": patsy.stateful_transform(Poly),
     "scale": patsy.stateful_transform(Scale),
     "ifelse": np.where,

@@ -134,6 +134,8 @@ def _from_matrix(
     table, y = as_table(X, "X"), data if y is None else y
     if not len(table.names):
         raise DataError("X has no columns")
+    if isinstance(y, str) and "~" in y and table.positions.get(y) is None:
+        raise OptionError("the formula comes first, and the data second")
     if isinstance(y, str):
         return _Response(y, quote(y), table.read(y)), all_columns(table, [y, *reserved]), []
     reading = vectors.by_row(y, "y", table.n, table.index)

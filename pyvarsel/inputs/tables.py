@@ -91,7 +91,7 @@ class FrameTable(Table):
         self.frame, self.n = frame, len(frame)
         self.index = frame.index if labelled else None
         self.names = frame.columns.tolist()
-        if frame.columns.inferred_type != "string":
+        if frame.columns.inferred_type != "string" or frame.columns.hasnans:
             self.names = list(map(str, self.names))
         self.positions = dict(zip(self.names, range(len(self.names)), strict=True))
         if len(self.positions) < len(self.names):
@@ -146,7 +146,7 @@ def as_table(data: Any, argument: str) -> Table:
     except (TypeError, ValueError) as error:
         raise DataError(f"{argument} cannot be read as a table: {error}") from error
     if table is None:
-        shape = f" of shape {data.shape}" if hasattr(data, "shape") else ""
+        shape = f" of shape {data.shape} and type {data.dtype}" if hasattr(data, "dtype") else ""
         raise DataError(
             f"{argument} must be a table or a matrix of real numbers, with a row for each "
             f"observation; got {type(data).__name__}{shape}"
@@ -161,11 +161,13 @@ def _wrap(data: Any) -> Table | None:
         return FrameTable(data.to_frame("x0" if data.name is None else data.name), labelled=True)
     if isinstance(data, Mapping):
         return _wrap_mapping(data)
-    if hasattr(data, "schema") and hasattr(data, "to_pandas"):  # Polars and Arrow
+    if hasattr(data, "to_pandas") and hasattr(data, "schema"):  # Polars and Arrow
         try:
             return FrameTable(data.to_pandas(), labelled=False)
         except ImportError:  # Polars without pyarrow
             return _wrap_mapping(data.to_dict(as_series=False))
+    if hasattr(data, "collect"):
+        raise DataError("the table is lazy; call its collect() first")
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         return FrameTable(pd.DataFrame(data), labelled=False)
     if not (hasattr(data, "tocsc") or hasattr(data, "dask")):

@@ -92,6 +92,13 @@ def test_r_functions():
     np.testing.assert_allclose(matrix.T, expected, atol=1e-14)
 
 
+def test_logic_has_rs_precedence_and_counts_in_arithmetic(data):
+    p, q = data.a > 1.5, data.b > 1.5
+    right = "I(a > 1.5 & !b > 1.5) + I(p + q) + I((a > 1.5) + (b > 1.5)) + I(-(p | q))"
+    expected = [p & ~q, 1 * p + q, 1 * p + q, -1 * (p | q)]
+    np.testing.assert_array_equal(model(f"y ~ {right}", data.assign(p=p, q=q))[1].T[1:], expected)
+
+
 def test_the_printed_formula_is_in_rs_spelling(data):
     written = "np.log(y) ~ Q('c d') + C(k) + I(a**2) + C(g, Treatment('q')) + (b > 1.5) + offset(b)"
     assert model(written, data)[0] == (

@@ -24,6 +24,7 @@ NAMES += ["Intercept", "体重（kg）", "µg", "900 nm", "_column0", ".", "1", 
 ATOMS = ["x", "k", "g", "flag", "gaps", "a", "b", ".", "0", "1", "nope", *map(quote, NAMES)]
 CALLS = ["log({})", "I({}^2)", "factor({})", "C({}, Sum)", "poly({}, 2)", "np.exp({})", "I({} > 0)"]
 CALLS += ["offset({})", "center({})", "bs({}, df=4)", "scale({})", "I({} * x)", "({})^2", "({})"]
+CALLS += ["I({} > 1 & !flag)", "ifelse(flag, {}, -a)", "relevel(factor({}), 'q')", "({} > 1.5)"]
 OPERATORS = ["+", "+", "+", "-", "*", ":", "/", "%in%"]
 DEBRIS = [*"()[]{}`'\"\\~^,.=#|!;\n\0 $%<é9", "**", "^9^9^9", "(" * 60, "-" * 900, "1e400", "Q("]
 
