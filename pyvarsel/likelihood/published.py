@@ -13,10 +13,10 @@ from pyvarsel.errors import LimitError
 from pyvarsel.likelihood.minimum import BOUNDED, Minimum, minimum
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.likelihood.subsets import Pool, aliased, owners
-from  import EXACT
 from pyvarsel.screening.ranking import evidence, partial_r2
 
 MOST_COLUMNS = 1000  # the default pool of 9,000 rows
+ROUNDING = 1e-20  # a fit that leaves less than this share of the deviance is exact
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def published(
         fit = regress(design.matrix(chosen), design.y, design.weights, design.offset, design.family)
         if rounds and fit.deviance <= spent:
             break
-        spent = spent or EXACT * fit.deviance
+        spent = spent or ROUNDING * fit.deviance
         pool = _screen(design, design.y - design.family.mean(fit.eta), chosen, size)
         if rounds:
             found = minimum(Pool(_remaining(design, chosen, pool, fit.eta), pool, kind), price)
