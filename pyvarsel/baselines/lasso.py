@@ -1,11 +1,17 @@
 """One model from the elastic-net path: at a given lambda, or by cv.glmnet's cross-validation."""
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, takewhile
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from pyvarsel.baselines.path import Point, Problem
+from pyvarsel.baselines.quadratic import quiet_descent
+from pyvarsel.compiled import THREADS
 from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import BINOMIAL
@@ -41,6 +47,7 @@ class Lasso:
     converged: bool
 
 
+@quiet_descent()
 def elastic_net(
     design: Design, alpha: float, lam: float | str, folds: Indices | None, exact: bool
 ) -> Lasso:
@@ -98,12 +105,20 @@ def _validate(
     """Each fold follows its own grid, and its predictions are interpolated at `lams`."""
     count = folds.max() + 1
     means, spreads, converged = np.empty((count, len(lams))), np.empty((count, len(lams))), True
-    for fold in progress(range(count), "Cross-validating"):
-        held_out, path = folds == fold, []
-        for point in Problem(design, alpha, held_out).path(exact):
+
+    def path_without(fold: int) -> list[Point]:
+        path = []
+        for point in Problem(design, alpha, folds == fold).path(exact):
             path.append(point)
             if point.lam <= lams[-1]:
                 break
+        return path
+
+    # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
+    threaded = not exact and design.n < design.store.shape[1] and THREADS > 1
+    paths = (_in_threads if threaded else map)(path_without, range(count))
+    for fold, path in enumerate(progress(paths, "Cross-validating", count)):
+        held_out = folds == fold
         converged &= all(point.converged for point in path)
         mu = design.family.mean(_interpolate(path, lams))
         if design.family == BINOMIAL:  # so that one confident mistake cannot decide
@@ -117,6 +132,17 @@ def _validate(
     if design.n < 3 * count:  # folds this small are not grouped: each row counts alone
         variance, count = variance + shares @ spreads, design.n
     return Validation(mean, np.sqrt(variance / (count - 1)), converged)
+
+
+def _in_threads(work: Callable[[int], list[Point]], folds: range) -> Iterator[list[Point]]:
+    """The folds side by side, which uses the cores better than BLAS can on such thin products."""
+    with _thread_pools().limit(limits=1), ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(work, folds)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _interpolate(path: list[Point], lams: Vector) -> Matrix:

@@ -91,7 +91,7 @@ class Problem:
                 return
 
     def follow(self, lams: Vector, start: Point, exact: bool) -> Iterator[Point]:
-        """The solutions at falling values of lambda, the first of them not far from `start`."""
+        """The solutions at falling values of lambda, beginning from the solution `start`."""
         slack = self.unit * (100 * EXACT if exact else ROUGH)
         priority, working = self.first_gradient, None
         if start is not self.first:
@@ -186,8 +186,8 @@ class _WorkingSet:
         ratios = 1 - problem.deviance(eta) / problem.null_deviance
         rest = zip(free, eta[:, problem.held_out], ratios, converged, strict=True)
         points = [
-            Point(lam, self.columns[row != 0], row[row != 0], *others)
-            for lam, row, others in zip(lams, coefs, rest, strict=True)
+            Point(lam, self.columns[support], row[support], *others)
+            for lam, row, support, others in zip(lams, coefs, coefs != 0, rest, strict=True)
         ]
         return points, eta
 

@@ -7,6 +7,8 @@ but the last digits slowly, so those come from a linear solve on the support.
 """
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -16,13 +18,24 @@ from pyvarsel.design.arrays import Indices, Matrix, Vector
 
 # How far a gradient may be from optimal, in standard deviations of the response. glmnet stops
 # when no update moves a coefficient by more than the root of 1e-7, which is 3.2e-4.
-ROUGH, EXACT = 2e-4, 1e-12
+ROUGH, EXACT = 3e-4, 1e-12
+SWEEPS = 16  # of coordinate descent at each penalty, before the linear solve takes over
 
 
 def violations(gradient: Matrix, coef: Matrix, l1: Vector | float, l2: Vector | float) -> Matrix:
     """How far each coefficient is from optimal, given minus the gradient of the loss."""
     excess = np.abs(gradient - l2 * coef - l1 * np.sign(coef))
     return excess - l1 * (coef == 0)
+
+
+@contextmanager
+def quiet_descent() -> Iterator[None]:
+    """Descent is cut short on purpose and judged by `violations`, so its warnings are noise."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
 
 
 class Quadratic:
@@ -41,20 +54,15 @@ class Quadratic:
 
     def solve(self, l1: Vector, l2: Vector, start: Vector, exact: bool) -> Matrix:
         """A row of coefficients for each of the falling penalties, in which l2 / l1 is fixed."""
-        l1, start = l1 / self.unit, start / self.unit
-        coefs, done = np.zeros((len(l1), len(start))), 0
-        for sweeps in (64,) if exact else (8, 64, 512):
-            coefs[done:] = self._descend(l1[done:], l2[done:], start, sweeps)
-            if exact:
-                break
-            gradient = self.q - self._product(coefs[done:], self._single_gram)
-            worst = violations(gradient, coefs[done:], l1[done:, None], l2[done:, None]).max(axis=1)
-            done += int(np.cumprod(worst <= ROUGH).sum())
-            if done == len(l1):
-                break
-            start = coefs[done]
-        for i in range(done, len(l1)):
-            coefs[i] = self._finish(coefs[i], l1[i], l2[i])
+        l1 = l1 / self.unit
+        coefs = self._descend(l1, l2, start / self.unit, SWEEPS * (4 if exact else 1)).astype(float)
+        unfinished = np.arange(len(l1))
+        if not exact:
+            gradient = self.q - self._product(coefs, self._single_gram)
+            wrong = violations(gradient, coefs, l1[:, None], l2[:, None])
+            unfinished = np.flatnonzero(wrong.max(axis=1) > ROUGH)
+        for i in unfinished:
+            coefs[i] = self._finish(coefs[i], l1[i], l2[i], exact)
         return coefs * self.unit
 
     def free_coef(self, coefs: Matrix) -> Matrix:
@@ -78,12 +86,10 @@ class Quadratic:
 
     def _descend(self, l1: Vector, l2: Vector, start: Vector, sweeps: int) -> Matrix:
         import sklearn
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import enet_path
 
         total = l1 + l2
-        with warnings.catch_warnings(), sklearn.config_context(skip_parameter_validation=True):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # `solve` judges that itself
+        with sklearn.config_context(skip_parameter_validation=True):
             return enet_path(
                 self._single,
                 self.y.astype(np.float32),
@@ -97,8 +103,8 @@ class Quadratic:
                 tol=1e-6,
             )[1].T
 
-    def _finish(self, coef: Vector, l1: float, l2: float) -> Vector:
-        """The exact solution, by the active-set method. Every step lowers the objective.
+    def _finish(self, coef: Vector, l1: float, l2: float, exact: bool) -> Vector:
+        """Go on by the active-set method. Every step lowers the objective.
 
         Solve for the support with its signs held, but stop where a coefficient reaches zero.
         Once the support is optimal, admit the column that is furthest from it.
@@ -106,7 +112,7 @@ class Quadratic:
         for _ in range(100 + 10 * len(coef)):
             gradient = self.q - self._product(coef, self._gram)
             wrong, signs = violations(gradient, coef, l1, l2), np.sign(coef)
-            slack = EXACT * (1 + np.abs(coef).sum())
+            slack = EXACT * (1 + np.abs(coef).sum()) if exact else ROUGH
             if wrong[worst := wrong.argmax()] <= slack:
                 return coef
             if wrong[coef != 0].max(initial=0) <= slack:

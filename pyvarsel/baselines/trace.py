@@ -38,7 +38,7 @@ def _wrapped(formula: str) -> str:
     for piece in formula.split(" + "):
         if length > 60:
             lines.append("    ")
-            length = 0
+            length = 4
         lines[-1] += piece + " + "
         length += len(piece) + 3
     return "\n".join(lines).removesuffix(" + ")

@@ -111,7 +111,8 @@ def step(
             "screen them first with isis_ael or sis_ael"
         )
 
-    visits, text = [], []
+    visits: list[Visit] = []
+    text = []
     spellings = _spellings(prepared) if trace or design.n_terms <= TRACED else None
     walk = stepwise(design, first, direction, k, _degrees(prepared))
     for visit in walk if trace else progress(walk, "Stepping"):

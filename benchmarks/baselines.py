@@ -1,0 +1,65 @@
+"""Time `step` and cross-validated `lasso` beside R's `step` and `cv.glmnet` on the same data.
+
+python benchmarks/baselines.py    # needs Rscript, with glmnet
+"""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import pyvarsel as pv
+
+R = """
+arguments <- commandArgs(TRUE)
+n <- as.integer(arguments[2])
+values <- matrix(readBin(arguments[1], "double", file.size(arguments[1]) / 8), n)
+y <- values[, 1]
+X <- values[, -1]
+d <- data.frame(y, X)
+invisible(glmnet::glmnet(X[, 1:3], y))
+cat(min(replicate({repeats}, system.time({call})[["elapsed"]])))
+"""
+CV = "glmnet::cv.glmnet(X, y, foldid = (seq_len(n) - 1) %% 10 + 1)"
+
+
+def cross_validate(X, y):
+    return pv.lasso(X, y, folds=np.arange(len(y)) % 10)
+
+
+CASES = [
+    ("step", 2000, 100, pv.step, "step(lm(y ~ ., d), trace = 0)", 1),
+    ("lasso", 200, 2000, cross_validate, CV, 5),
+    ("lasso", 500, 20000, cross_validate, CV, 1),
+]
+
+
+def in_r(call, X, y, repeats):
+    with tempfile.TemporaryDirectory() as folder:
+        data, script = Path(folder, "data.bin"), Path(folder, "time.R")
+        np.column_stack([y, X]).T.tofile(data)
+        script.write_text(R.format(call=call, repeats=repeats))
+        return float(subprocess.check_output(["Rscript", script, data, str(len(y))]))
+
+
+def in_python(function, X, y):
+    """The best wall time of five calls, and the CPU time of that call."""
+    times = []
+    for _ in range(5):
+        wall, cpu = time.perf_counter(), time.process_time()
+        function(X, y)
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return min(times)
+
+
+if __name__ == "__main__":
+    print("| Method | Size | pyvarsel | its CPU time | R | Ratio |\n|---|---|---|---|---|---|")
+    for name, n, p, function, call, repeats in CASES:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(n, p))
+        y = X[:, :8] @ rng.uniform(0.4, 1, 8) + rng.normal(size=n)
+        (ours, cpu), theirs = in_python(function, X, y), in_r(call, X, y, repeats)
+        times = f"{ours:.3f} s | {cpu:.3f} s | {theirs:.2f} s | {theirs / ours:.1f}"
+        print(f"| `{name}` | {n:,} x {p:,} | {times} |", flush=True)

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import pyvarsel as pv
+from pyvarsel.inputs.prepare import prepare
+
+
+def noise(n, names, seed=0):
+    values = np.random.default_rng(seed).normal(size=(n, len(names)))
+    return pd.DataFrame(values, columns=list(names))
+
+
+def test_recorded_values_of_r(restaurant, pupils):
+    fit = pv.step("turnover ~ .", restaurant)
+    assert list(fit.path["Step"]) == ["", "- income", "- restaurants"]
+    assert_allclose(fit.path["AIC"], [123.39384391, 121.80789581, 120.68558946], atol=1e-8, rtol=0)
+    fit = pv.step("weight ~ .", pupils)
+    assert fit.selected == ["height"]
+    assert_allclose(fit.path["AIC"], [94.929936282, 94.067356314, 93.780394884], atol=1e-8, rtol=0)
+
+
+def test_recorded_glm_values_of_r(restaurant, pupils):
+    fit = pv.step("sex ~ age + height + weight", pupils, family="binomial")
+    assert_allclose(fit.path["AIC"], [25.436260658, 23.723443521], atol=1e-8, rtol=0)
+    formula = "restaurants ~ turnover + residents + spend + distance"
+    fit = pv.step(formula, restaurant, family="poisson", offset=np.log(restaurant["income"]) / 10)
+    assert list(fit.path["Step"]) == ["", "- spend", "- distance"]
+    assert_allclose(fit.path["AIC"], [154.33961638, 152.48365095, 151.9095275], atol=1e-8, rtol=0)
+
+
+def test_the_trace_is_printed_only_when_asked_for(restaurant, capsys):
+    fit = pv.step("turnover ~ .", restaurant)
+    assert capsys.readouterr().out == ""
+    pv.step("turnover ~ .", restaurant, trace=True)
+    assert capsys.readouterr().out == fit.details["trace"]
+    assert "- income       1     35.96 2189.0 121.81\n" in fit.details["trace"]
+
+
+def test_every_way_to_go_forward_agrees(restaurant):
+    X, y = restaurant.drop(columns="turnover"), restaurant["turnover"]
+    upper = "~ " + " + ".join(X.columns)
+    expected = pv.step("turnover ~ 1", restaurant, scope=upper, direction="forward").path
+    assert len(expected) == 4
+    for fit in (
+        pv.step("turnover ~ .", restaurant, direction="forward"),
+        pv.step("turnover ~ .", restaurant, direction="forward", scope={"lower": "~ 1"}),
+        pv.step(X, y, direction="forward"),
+        pv.step(prepare(X, y), start=[]),
+    ):
+        pd.testing.assert_frame_equal(fit.path, expected)
+
+
+def test_start_and_keep_stand_in_for_a_scope(restaurant):
+    scope = {"lower": "~ income", "upper": "~ . + residents + spend + distance"}
+    expected = pv.step("turnover ~ income + restaurants", restaurant, scope=scope)
+    fit = pv.step(prepare("turnover ~ .", restaurant), start="restaurants", keep="income")
+    pd.testing.assert_frame_equal(fit.path, expected.path)
+    assert "income" in fit.selected
+
+
+def test_a_scope_that_offers_nothing_warns(restaurant):
+    with pytest.warns(pv.SelectionWarning, match="starting terms"):
+        assert pv.step("turnover ~ 1", restaurant, scope="~ .").selected == []
+
+
+def test_a_scope_keeps_odd_names_and_skips_identifiers(pupils):
+    d = pupils.rename(columns={"height": "height (in) ~ ."})
+    fit = pv.step("weight ~ .", d, scope="~ . + `height (in) ~ .`:age", k=np.log(19))
+    assert fit.selected == ["height (in) ~ ."]
+
+
+@pytest.mark.parametrize("direction", ["backward", "forward", "both"])
+@pytest.mark.parametrize("most", [0, 1, 2])
+def test_max_terms(restaurant, direction, most):
+    fit = pv.step("turnover ~ .", restaurant, direction=direction, max_terms=most)
+    assert len(fit.selected) == most
+
+
+def test_more_columns_than_rows():
+    d = noise(10, "yabcdefghijklmno")
+    with pytest.raises(pv.DataError, match="isis_ael"):
+        pv.step("y ~ .", d)
+    assert pv.step("y ~ .", d, direction="forward", k=0).path["Resid. Df"].iloc[-1] == 1
+
+
+@pytest.mark.parametrize(("change", "selected"), [(1e-4, []), (-1e-4, ["x0"])])
+def test_moves_are_decided_on_unrounded_values(change, selected):
+    n = 40
+    _, x, e = np.linalg.qr(np.column_stack([np.ones(n), noise(n, "xe")]))[0].T
+    y = x * np.sqrt(np.expm1((2 - change) / n)) + e
+    for direction in ("forward", "backward"):
+        assert pv.step(x[:, None], y, direction=direction).selected == selected
+
+
+@pytest.mark.parametrize("direction", ["backward", "forward", "both"])
+def test_an_exact_fit_a_duplicate_and_a_constant(direction):
+    d = noise(30, "abcdefgh").assign(a2=lambda d: d.a, flat=0.1, y=lambda d: 7 + d.a - 2 * d.e)
+    assert pv.step("y ~ .", d, direction=direction).selected == ["a", "e"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_units_and_zero_weights_change_no_move(seed):
+    d = noise(50, "yabcde", seed).assign(y=lambda d: d.y + d.a + 0.3 * d.b)
+    expected = list(pv.step("y ~ .", d).path["Step"])
+    assert list(pv.step("y ~ .", d.assign(y=d.y * 1e-12, a=d.a + 1e8)).path["Step"]) == expected
+    padded = pd.concat([d, d.assign(y=1000)], ignore_index=True)
+    assert list(pv.step("y ~ .", padded, weights=np.repeat([1, 0], 50)).path["Step"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"direction": "up"}, "direction"),
+        ({"k": -1}, "k must"),
+        ({"scope": ["spend"]}, "scope must"),
+        ({"scope": {"top": "~ spend"}}, "scope must"),
+        ({"scope": {"lower": "~ income"}}, "lower scope"),
+        ({"scope": "~ . + income", "start": []}, "start"),
+        ({"scope": "~ incme"}, "income"),
+        ({"start": "spnd"}, "spend"),
+    ],
+)
+def test_refusals(restaurant, options, message):
+    with pytest.raises(pv.InputError, match=message):
+        pv.step("turnover ~ spend", restaurant, **options)
