@@ -127,6 +127,7 @@ class Parser:
             if not (power.isascii() and power.isdigit() and len(power) < 9 and int(power) > 0):
                 raise self.unexpected("a whole number after ^ (for arithmetic, write I(...))")
             base = newest = terms.products()
+            self.spend(len(base))
             for step in range(int(self.ahead.pop()) - 1):
                 if not step:  # they come back at once, in R's order
                     terms.interactions.clear()

@@ -20,13 +20,14 @@ TALL = pd.DataFrame({"x0": ROWS % 7.0, "many": ROWS // 2, "g": ROWS % 1999, "h":
         ("(.)^2", WIDE, "100,000 interactions"),
         ("(.)^2", WIDE.iloc[:, :500], "100,000 interactions"),
         ("*".join(f"x{i}" for i in range(1, 40)), WIDE, "at most 8 variables"),
+        ("(.)" + "^1" * 5000, WIDE, "100,000 interactions"),
         ("(" * 5000 + "x1" + ")" * 5000, WIDE, "50 deep"),
         ("I(" + "+".join(WIDE.columns) + ")", WIDE, "at most 400"),
         ("factor(many)", TALL, "100,000 levels"),
         ("factor(g)", TALL, "cells"),
         ("factor(g):factor(h)", TALL[:2000], "200,000 columns"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refusals_come_before_the_memory_is_taken(right, data, message):
     tracemalloc.start()
