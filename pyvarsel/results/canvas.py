@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 
 from pyvarsel.results.text import shorten, visible
 
@@ -32,7 +33,7 @@ _CJK_FONTS = (
 
 def panels(count: int, rows: int) -> tuple[Figure, list[Axes]]:
     """A new figure of `count` panels, each tall enough for `rows` names."""
-    size = (1 + 5.2 * count, 1.6 + 0.2 * min(max(rows, 8), ROWS + 2))
+    size = (1 + 5.6 * count, 1.6 + 0.2 * min(max(rows, 8), ROWS + 2))
     figure, axes = plt.subplots(1, count, figsize=size, layout="constrained", squeeze=False)
     return figure, list(axes[0])
 
@@ -44,7 +45,7 @@ def as_typed() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": fonts}
 
 
-def label(name: object, limit: int = 28) -> str:
+def label(name: object, limit: int = 34) -> str:
     return shorten(visible(str(name)), limit)
 
 
@@ -66,6 +67,8 @@ def finish(ax: Axes, title: str, xlabel: str = "", ylabel: str = "") -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="both" if ylabel else "x", color="0.92")
     ax.set_axisbelow(True)
+    if isinstance(ax.xaxis.get_major_locator(), AutoLocator):
+        ax.locator_params(axis="x", nbins=5)  # long names leave little room
 
 
 def blank(ax: Axes, title: str, reason: str) -> None:

@@ -12,7 +12,7 @@ def cell(value: object) -> str:
     if isinstance(value, Integral):
         return str(value)
     if isinstance(value, Real):
-        digits = ".0f" if 1e5 <= abs(float(value)) < 1e9 else ".5g"
+        digits = ".0f" if 1e5 <= abs(float(value)) < 1e13 else ".5g"
         return "" if math.isnan(value) else format(float(value) + 0.0, digits)
     return "" if value is None or value is pd.NA else visible(str(value))
 
