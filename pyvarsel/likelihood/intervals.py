@@ -9,7 +9,7 @@ import numpy as np
 from pyvarsel.design.arrays import Matrix, Vector
 from pyvarsel.design.families import GAUSSIAN, Family
 from pyvarsel.design.regression import standard_errors
-from pyvarsel.likelihood.profile import EXACT, Equations
+from pyvarsel.likelihood.profile import EXACT, Equations, ceiling
 
 
 def intervals(
@@ -38,6 +38,8 @@ def bounds(equations: Equations, columns: list[int], level: float) -> Matrix:
     fit = equations.profile(np.ones(Z.shape[1], bool))
     if fit.status == EXACT and family == GAUSSIAN:
         return np.column_stack([fit.coef, fit.coef])[columns]
+    if equations.kind == "adjusted" and level >= ceiling(len(y)):
+        return np.tile([-math.inf, math.inf], (len(columns), 1))
     mu = family.mean(Z @ fit.coef + equations.offset)
     dispersion = weights @ (y - mu) ** 2 / family.variance(mu).sum()
     errors = standard_errors(Z, weights * family.variance(mu)) * math.sqrt(dispersion)

@@ -154,13 +154,14 @@ class Equations:
             found, key=lambda each: (each.status >= newton.STALLED, each.statistic)
         )
         coef[free] += _backsolve(R, b @ movable)
+        converged = status < newton.STALLED
         slope = slope if self.kind == "adjusted" else slope[:-1]
         return Profile(
             statistic,
             len(Q) - len(X),
             coef,
-            slope / (slope.sum() if statistic < math.inf else math.nan),
-            status < newton.STALLED,
+            slope / (slope.sum() if converged and statistic < math.inf else math.nan),
+            converged,
             EXACT if exact.all() else _REASONS[status],
         )
 

@@ -14,7 +14,6 @@ import pyvarsel
 from pyvarsel import options
 from pyvarsel.design.arrays import Indices
 from pyvarsel.design.design import Design
-from pyvarsel.design.families import BINOMIAL
 from pyvarsel.errors import DataError, InputError, LimitError, OptionError, SelectionWarning
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.prepared import Prepared
@@ -73,14 +72,22 @@ def _of_one_argument(selector: Callable[..., Any], own: dict[str, Any]) -> Calla
 
 
 def halves(design: Design, count: int, seed: object) -> list[Indices]:
-    """`count` half-samples, in disjoint pairs. A binary response is shared out evenly."""
+    """`count` half-samples, in disjoint pairs.
+
+    If one response fills half of the rows, as a binary one does, the other rows are shared out
+    evenly, so that no half is constant.
+    """
     if count > MOST_HALVES:
         raise LimitError(f"at most {MOST_HALVES:,} half-samples are drawn; got {count:,}")
     if design.n < FEWEST_ROWS:
         raise DataError(f"splitting in half needs at least {FEWEST_ROWS} rows; got {design.n}")
-    strata = design.y if design.family == BINOMIAL else np.zeros(design.n)
-    if design.family == BINOMIAL and min(strata.sum(), design.n - strata.sum()) < 4:
-        raise DataError("splitting in half needs at least 4 rows with each outcome")
+    values, counts = np.unique(design.y, return_counts=True)
+    strata = (design.y != values[counts.argmax()]) & (2 * counts.max() >= design.n)
+    if 0 < strata.sum() < 4:
+        raise DataError(
+            f"splitting in half needs at least 4 rows whose response is not "
+            f"{values[counts.argmax()] + 0:g}; got {strata.sum()}"
+        )
     random = np.random.default_rng(options.whole("seed", seed))
     drawn = []
     for _ in range(-(-count // 2)):

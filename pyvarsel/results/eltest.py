@@ -26,7 +26,7 @@ class ELTest:
         The tested coefficients' labels and values.
     probabilities : ndarray
         One for each row used, and under the adjusted likelihood a last one for the extra row.
-        Euclidean probabilities can be negative. They are NaN if the statistic is infinite.
+        Euclidean probabilities can be negative. They are NaN if none were found.
     converged : bool
         If false, the statistic is only an upper bound, and `status` says why.
     """
