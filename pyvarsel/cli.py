@@ -43,9 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             _run(args)
-    except KeyboardInterrupt:
-        _say("interrupted")
-        return 130
     except BrokenPipeError:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -53,7 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         _say(f"error: {error}")
         return 1
-    except Exception as error:
+    except (KeyboardInterrupt, Exception) as error:
+        # Ctrl-C inside an import or compiled code can arrive as the cause of another error.
+        if KeyboardInterrupt in (type(error), type(error.__cause__), type(error.__context__)):
+            _say("interrupted")
+            return 130
         _say(f"error: unexpected {type(error).__name__}: {error}")
         return 1
     return 0

@@ -153,6 +153,14 @@ def test_an_interrupted_plot_leaves_the_old_one(run, file, monkeypatch):
     assert target.read_bytes() == b"old" and {*file.parent.iterdir()} == {file, target}
 
 
+def test_a_wrapped_interrupt_is_an_interrupt(run, file, monkeypatch):
+    def interrupt(*_):
+        raise RuntimeError from KeyboardInterrupt()
+
+    monkeypatch.setattr("pyvarsel.inputs.files.read_table", interrupt)
+    assert run(file, FORMULA) == (130, "", "pyvarsel: interrupted\n")
+
+
 def test_a_closed_pipe_is_quiet(file):
     reader, writer = os.pipe()
     os.close(reader)

@@ -32,7 +32,8 @@ def plot_selection(fit: Selection, kind: str | None, ax: Axes | None) -> Figure 
         figure, axes = canvas.panels(len(pictures), rows)
         for draw, panel in zip(pictures.values(), axes, strict=True):
             draw(fit, panel)
-        figure.suptitle(f"{label(fit.response, 60)}: {headline(fit)}", **canvas.as_typed())
+        response = label(fit.response.replace("`", ""), 60)
+        figure.suptitle(f"{response}: {headline(fit)}", **canvas.as_typed())
         return figure
     draw = pictures[options.one_of("kind", kind or "path", pictures)]
     ax = ax or canvas.panels(1, rows)[1][0]
