@@ -21,9 +21,9 @@ WAYS = [
     ("sample", 100),
     ("independent", 100),
     ("independent", 400),
-    ("known", 400),
+    ("known", 100),
     ("extra rows", 3),
-    ("extra rows", 250),
+    ("extra rows", 100),
 ]
 
 

@@ -1,6 +1,6 @@
 """The result of `explained_variation`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
@@ -43,9 +43,9 @@ class ExplainedVariation(Estimate):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
-        names = ("response", "estimate", "raw", "se", "lam", "covariance", "nobs", "p", "log_scale")
-        fields = {name: getattr(self, name) for name in names}
-        return {"format": 1, **fields, "conf_int": list(self.conf_int()), "notes": list(self.notes)}
+        derived = {"estimate": self.estimate, "conf_int": self.conf_int()}
+        fields = {"format": 1, **derived, **asdict(self)}
+        return {name: list(x) if isinstance(x, tuple) else x for name, x in fields.items()}
 
     def summary(self) -> str:
         low, high = self.conf_int()

@@ -11,7 +11,6 @@ eigenvalue of M, and a last one for the rest of the centred space, where M is ze
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -19,7 +18,9 @@ from pyvarsel.design.arrays import Matrix, Vector
 from pyvarsel.design.design import Design
 from pyvarsel.design.stores import as_store
 from pyvarsel.errors import DataError
-from pyvarsel.variation.spectrum import Covariance, Spectrum, rescaled, spectrum
+from pyvarsel.variation.spectrum import Covariance, rescaled, spectrum
+
+SHARES = (0, 0.25, 0.5, 0.75, 1)  # five, since the variance is a quartic in the true share
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,38 @@ class Estimate:
     lam: float
     covariance: str  # the way in which the columns were decorrelated
     p: int  # the columns that counted: not constant, and not aliased where that is known
-    log_scale: bool  # log(1 - raw) is closer to normal than raw is
+    freedom: float | None  # of the variance of log(1 - raw), if the interval is on that scale
+    variances: tuple[float, ...]  # otherwise the variance of raw, were the truth each of SHARES
 
     @property
     def estimate(self) -> float:
         return _clip(self.raw)
 
     def interval(self, alpha: float = 0.05) -> tuple[float, float]:
-        reach = NormalDist().inv_cdf(1 - alpha / 2) * self.se
-        if self.log_scale and self.raw < 1:
-            factor = np.exp(reach / (1 - self.raw))
+        """A t interval for log(1 - r2), or the shares that a z test of each would not reject.
+
+        The variance falls as the share rises, so raw ± z se would miss too often from above.
+        """
+        from scipy.optimize import brentq
+        from scipy.special import ndtri, stdtrit
+
+        if self.se == 0:
+            return self.estimate, self.estimate
+        if self.freedom is not None:
+            reach = stdtrit(self.freedom, 1 - alpha / 2) * self.se / (1 - self.raw)
+            factor = np.exp(min(reach, 700))
             return _clip(1 - (1 - self.raw) * factor), _clip(1 - (1 - self.raw) / factor)
-        return _clip(self.raw - reach), _clip(self.raw + reach)
+        variance = np.polynomial.Polynomial.fit(SHARES, self.variances, 4)
+
+        def excess(share: float) -> float:
+            return (self.raw - share) ** 2 - ndtri(alpha / 2) ** 2 * variance(share)
+
+        if excess(self.estimate) >= 0:
+            return self.estimate, self.estimate
+        low, high = (
+            end if excess(end) <= 0 else brentq(excess, self.estimate, end) for end in (0.0, 1.0)
+        )
+        return low, high
 
 
 def estimate(
@@ -89,51 +110,50 @@ def explained(
             lam = r2 / (1 - r2)
     raw, w = solve(lam)
     r2 = _clip(raw)
-    log_scale = M.kind == "sample" and y_variance is None
     if M.p == 0:
-        raw = variance = 0.0
-    elif log_scale:
-        variance = (1 - raw) ** 2 * _log_variance(r2, residuals, M.p)
-    else:
-        if y_variance is None:  # t was scaled by its own variance, which cancels some of the error
-            w = w - counts @ (w * (r2 * m + 1 - r2)) / freedom
-        variance = _variance(r2, w, m, counts, t, M, design)
-    return Estimate(raw, float(np.sqrt(max(variance, 0))), lam, M.kind, M.p, log_scale)
+        return Estimate(0.0, 0.0, lam, M.kind, 0, None, ())
+    if M.kind == "sample" and y_variance is None:
+        variance, df = _log_variance(r2, residuals, M.p)
+        return Estimate(raw, max(1 - raw, 0) * variance**0.5, lam, M.kind, M.p, df, ())
+
+    # The variance of the squared error, beyond that of normal errors.
+    leverages = M.vectors**2
+    kappa = np.mean((t**2 - 1 - (leverages @ M.values - 1) * r2) ** 2) - 4 * r2 + 2 * r2**2
+    excess = max(kappa, 0) - 2 * (1 - r2) ** 2
+    C_ii = 1 - design.intercept * design.weights / design.weights.sum()
+
+    def variance_at(r: float) -> float:
+        """The variance of t'Bt if the true share is r and S = r M + (1 - r) I:
+
+            2 tr(BSBS) - 2 r² tr(BM)² (1 / p - 1 / N) + excess sum B_ii²
+
+        B is W / d, less a multiple of C if t was scaled by its own variance. A covariance that
+        was estimated on N degrees of freedom misjudges the strength of the signal.
+        """
+        s = r * m + 1 - r
+        b = w - counts @ (w * s) / freedom if y_variance is None else w
+        B_ii = leverages @ (b[:-1] - b[-1]) + b[-1] * C_ii
+        normal = 2 * counts @ (b * s) ** 2 - 2 * (r * b @ m) ** 2 * (1 / M.p - 1 / M.freedom)
+        return float(normal + excess * B_ii @ B_ii)
+
+    se = max(variance_at(r2), 0) ** 0.5
+    return Estimate(raw, se, lam, M.kind, M.p, None, tuple(map(variance_at, SHARES)))
 
 
-def _log_variance(r2: float, residuals: Vector, p: int) -> float:
-    """The variance of log(1 - r2) under the sample covariance.
+def _log_variance(r2: float, residuals: Vector, p: int) -> tuple[float, float]:
+    """The variance of log(1 - r2) under the sample covariance, and its degrees of freedom.
 
     It is (4 r2 + kurt r2²) / n + 2p / (n (n - p)). Residuals look more normal than the errors,
-    so their excess kurtosis is divided by (1 - (p + 1) / n)².
+    so their excess kurtosis is divided by (1 - (p + 1) / n)². With long tails that is a mean of
+    fourth powers which a few rows decide, and Satterthwaite's degrees of freedom allow for it.
     """
     n, spread = len(residuals), np.mean(residuals**2)
-    excess = np.mean((residuals**2 / spread) ** 2) - 3 if spread > 0 else 0
-    kurtosis = max(excess / max(1 - (p + 1) / n, 1 / n) ** 2, -2)
-    return float((4 * r2 + kurtosis * r2**2) / n + 2 * p / (n * (n - p)))
-
-
-def _variance(
-    r2: float, b: Vector, m: Vector, counts: Vector, t: Vector, M: Spectrum, design: Design
-) -> float:
-    """The variance of t'Bt, where B has eigenvalues `b`, without assuming normal errors.
-
-    2 r2² (tr(BMBM) - tr(BM)² / p) + 4 r2 (1 - r2) tr(BBM) + 2 (1 - r2)² tr(BB)
-        + (kappa - 2 (1 - r2)²) sum B_ii²
-
-    kappa estimates the variance of the squared error. A covariance estimated on N degrees of
-    freedom misjudges the strength of the signal, which adds 2 r2² tr(BM)² / N.
-    """
-    leverages, noise = M.vectors**2, 1 - r2
-    C_ii = 1 - design.intercept * design.weights / design.weights.sum()
-    B_ii = leverages @ (b[:-1] - b[-1]) + b[-1] * C_ii
-    M_ii = leverages @ M.values
-    kappa = max(0, np.mean((t**2 - 1 - (M_ii - 1) * r2) ** 2) - 4 * r2 * noise - 2 * r2**2)
-    return float(
-        2 * counts @ (b * (r2 * m + noise)) ** 2
-        - 2 * (r2 * b @ m) ** 2 * (1 / M.p - 1 / M.freedom)
-        + (kappa - 2 * noise**2) * B_ii @ B_ii
-    )
+    fourth = (residuals**2 / spread) ** 2 if spread > 0 else np.ones(n)
+    shrink = max(1 - (p + 1) / n, 1 / n) ** 2
+    kurtosis = max((fourth.mean() - 3) / shrink, -2)
+    variance = (4 * r2 + kurtosis * r2**2) / n + 2 * p / (n * (n - p))
+    wobble = fourth.var() / n * (r2**2 / n / shrink / variance) ** 2
+    return float(variance), float(np.clip(2 / max(wobble, 1e-9), 2, None))
 
 
 def _clip(share: float) -> float:

@@ -148,6 +148,9 @@ def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
     """The positive eigenvalues of Z Z' and their vectors."""
     if len(Z) <= Z.shape[1]:
         return _positive(Z @ Z.T)
+    values, right = np.linalg.eigh(Z.T @ Z)
+    if values[0] > 1e-4 * values[-1]:  # the fast way, where squaring loses few digits
+        return values, Z @ (right / np.sqrt(values))
     vectors, roots, _ = np.linalg.svd(Z, full_matrices=False)
     kept = roots > 1e-8 * roots[0]
     return roots[kept] ** 2, vectors[:, kept]
