@@ -43,6 +43,8 @@ class TableCatalogue(Catalogue):
     positions: Mapping[str, int] | Numbered
     columns: Indices  # for each term, its column in the table if it is just that, or else -1
     built: Mapping[int, Term]
+    _described: dict[int, Term] = field(default_factory=dict, init=False)
+    _numbers: dict[frozenset[str], int] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -53,7 +55,9 @@ class TableCatalogue(Catalogue):
         return self.built[t].name
 
     def term(self, t: int) -> Term:
-        return self.built.get(t) or Term((Variable(Column(self.name(t))),))
+        if t not in self._described:
+            self._described[t] = self.built.get(t) or Term((Variable(Column(self.name(t))),))
+        return self._described[t]
 
     def number(self, name: str) -> int | None:
         """By the exact name, or by any spelling: `a b`, poly(x,2), b:a for a:b."""
@@ -68,8 +72,6 @@ class TableCatalogue(Catalogue):
                 self._numbers[_key(term.spelling)] = t
                 self._numbers[_key(":".join(source.written for source in sources))] = t
         return self._numbers.get(key)
-
-    _numbers: dict[frozenset[str], int] = field(default_factory=dict, init=False)
 
 
 def _key(name: str) -> frozenset[str]:

@@ -58,9 +58,7 @@ class Expression:
         except InputError:
             raise
         except Exception as error:
-            cause = re.sub(
-                r"_column(\d+)", lambda m: self._column(m), str(error.__cause__ or error)
-            )
+            cause = re.sub(r"_column(\d+)", self._column, str(error.__cause__ or error))
             raise refusal or FormulaError(f"cannot evaluate {self.name!r}: {cause}") from error
         values = reading.codes if isinstance(reading, Factor) else reading
         full = np.full((table.n, *values.shape[1:]), -1 if isinstance(reading, Factor) else np.nan)

@@ -87,6 +87,8 @@ class Variable:
         name, reading = self.source.name, self.source(table, self.levels is not None)
         if self.levels is None:
             numbers = as_numbers(reading, name)
+            if math.prod(numbers.shape[1:]) != len(self.suffixes) and not np.isnan(numbers).all():
+                raise DataError(f"{name!r} does not give as many columns as it did for the fit")
             refuse_infinite(numbers, np.ones(table.n, bool), name)
             return numbers
         factor = reading if isinstance(reading, Factor) else as_factor(reading, name)

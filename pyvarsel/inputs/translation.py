@@ -84,7 +84,8 @@ def _substitute(tokens: list[str], table: Table) -> tuple[str, str, list[str]]:
             spelling.append(_TO_R.get(token, token))
         else:
             code.append(f"_column{columns.setdefault(name, len(columns))}{attributes}")
-            spelling.append(syntax.quote(name) + attributes)
+            spell = syntax.backticked if following.startswith(".") else syntax.quote  # not x.T
+            spelling.append(spell(name) + attributes)
     spelt = syntax.untokenize(spelling)
     for pattern, replacement in _CALLS_IN_R.items():
         if match := re.fullmatch(pattern, spelt):

@@ -138,6 +138,16 @@ def test_an_encoder_keeps_what_it_learnt_through_pickling(data):
     np.testing.assert_allclose(encoder(data[5:7])[0], prepared.design.matrix(terms)[5:7])
 
 
+def test_a_variable_must_keep_its_width_in_new_data(data):
+    encoder = prepare("y ~ np.diag(a)", data).encoder([0])
+    with pytest.raises(DataError, match="as many columns"):
+        encoder(data[:5])
+
+
+def test_an_attribute_is_not_printed_as_another_column(data):
+    assert model("y ~ a .T", data.assign(**{"a.T": data.b}))[0] == "y ~ I(`a`.T)"
+
+
 def test_a_missing_value_stays_missing_through_a_comparison(data):
     data.loc[3, "a"] = np.nan
     assert np.flatnonzero(~prepare("y ~ I(a > 1.5)", data).rows).tolist() == [3]
