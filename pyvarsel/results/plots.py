@@ -96,8 +96,9 @@ def _path(fit: Selection, ax: Axes) -> None:
         return
     values = path[fit.criterion].astype(float).replace([np.inf, -np.inf], np.nan)
     stages = path["stage"] if "stage" in path else pd.Series("", path.index)
+    stages = stages.replace(["pool", "likelihood"], "descent")  # these share one criterion
     name, named = fit.criterion, len(path) <= ROWS
-    if stages.nunique() > 1:
+    if 1 < stages.nunique() < len(path):
         values -= values.groupby(stages).transform("min")
         name += " above the lowest of its stage"
     ax.set_prop_cycle(color=[BLUE, ORANGE, "#2a9d6f", "#8856a7"])
