@@ -62,6 +62,13 @@ class Design:
         return self.term_sums(self.squares) == 0
 
     @cached_property
+    def n_candidates(self) -> int:
+        """How many terms a selector has to decide on."""
+        return (
+            self.n_terms - int(self.constant.sum()) - int((~self.constant[list(self.keep)]).sum())
+        )
+
+    @cached_property
     def correlation(self) -> Vector:
         """Each column's weighted correlation with `y`; 0 for a constant column."""
         y = self.centred(self.y - self.offset if self.family == GAUSSIAN else self.y)
@@ -99,6 +106,21 @@ class Design:
         """`terms` and all that they require, in order."""
         found = set(map(int, terms))
         return tuple(sorted(found.union(*(self.requires.get(term, ()) for term in found))))
+
+    def working(self, y: Vector, weights: Vector | None = None) -> Design:
+        """The least-squares problem for another response, with no offset, on the same columns."""
+        same_weights = weights is None or weights is self.weights
+        other = replace(
+            self,
+            y=y,
+            weights=self.weights if weights is None else weights,
+            offset=np.zeros(self.n),
+            family=GAUSSIAN,
+        )
+        # What is known of the columns need not cost another pass.
+        known = ["widths", "constant", "n_candidates"] + ["moments", "squares"] * same_weights
+        vars(other).update({name: vars(self)[name] for name in known if name in vars(self)})
+        return other
 
     def subsample(self, rows: Indices) -> Design:
         """The same problem on these rows, given in increasing order."""

@@ -1,6 +1,8 @@
 """The record of how a selection was reached."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from pyvarsel.design.design import Terms
 
@@ -15,3 +17,27 @@ class Step:
     size: int  # terms in the model after this step
     statistic: float
     criterion: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a selector chose, and what it has to say about it."""
+
+    terms: Terms
+    steps: tuple[Step, ...]
+    pool: Terms  # what screening left
+    notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # these become warnings too
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def steps_through(
+    stage: str, models: Sequence[Terms], statistics: Iterable[float], criteria: Iterable[float]
+) -> list[Step]:
+    """A step for each model, with what entered and left since the one before."""
+    steps = []
+    rows = zip([(), *models], models, statistics, criteria, strict=False)
+    for before, terms, statistic, criterion in rows:
+        entered, left = sorted(set(terms) - set(before)), sorted(set(before) - set(terms))
+        steps.append(Step(stage, tuple(entered), tuple(left), len(terms), statistic, criterion))
+    return steps

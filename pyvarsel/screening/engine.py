@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from pyvarsel.design.arrays import Indices, Matrix, Vector
-from pyvarsel.design.design import Terms
+from pyvarsel.design.design import Design, Terms
 from pyvarsel.screening import kernels
 from pyvarsel.screening.space import Space
 
@@ -31,7 +31,9 @@ class Model:
         done = rank = 0
         if parent is not None:
             done = _shared_start(self.columns, parent.columns)
-            rank = done if parent.full_rank else np.isin(parent.pivots, self.columns[:done]).sum()
+            rank = (
+                done if parent.full_rank else int(np.isin(parent.pivots, self.columns[:done]).sum())
+            )
             basis[:rank], pivots[:rank] = parent.basis[:rank], parent.pivots[:rank]
         self.rank = kernels.orthonormalise(space.columns, self.columns[done:], basis, pivots, rank)
         self.basis, self.pivots = basis[: self.rank], pivots[: self.rank]
@@ -39,6 +41,11 @@ class Model:
         self.along = self.basis @ space.y
         self.residual = space.y - self.along @ self.basis
         self.rss = float(self.residual @ self.residual)
+
+    @classmethod
+    def of(cls, design: Design, terms: Terms) -> Model:
+        """The fit on `terms` alone, with a residual for each row of the design."""
+        return cls(Space.read(design, np.array(terms, dtype=np.intp)), range(len(terms)))
 
     def add(self, term: int) -> Model:
         return Model(self.space, (*self.members, term), self)
@@ -49,14 +56,14 @@ class Model:
     def additions(self) -> tuple[Vector, Indices]:
         """The RSS after adding each term, and the rank gained. It is inf where not allowed."""
         fall, df = gains(self.space, *self.remainder)
-        return self._barred(np.maximum(self.rss - fall[0], 0), self.members), df[0]
+        return self._barred(np.maximum(self.rss - fall[0], 0)), df[0]
 
     def removals(self) -> tuple[Vector, Indices]:
         """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""
         rss, df = np.full(self.space.n_terms, np.inf), np.zeros(self.space.n_terms, dtype=np.intp)
         members = list(self.members)
-        rss[members] = self.rss + ((self._leaving @ self.along) ** 2).sum(axis=1)
-        df[members] = self._leaving.any(axis=2).sum(axis=1)
+        rss[members] = self.rss + ((self.leaving @ self.along) ** 2).sum(axis=1)
+        df[members] = self.leaving.any(axis=2).sum(axis=1)
         if self.space.requires:
             rss[[t for member in members for t in self.space.requires.get(member, ())]] = np.inf
         return rss, df
@@ -65,13 +72,11 @@ class Model:
         """The RSS and the change in rank when a member (row) gives way to a term (column)."""
         members = list(self.members)
         cross, blocks = (part.repeat(len(members), axis=0) for part in self.remainder)
-        loadings = np.tensordot(self._leaving, self._loadings, 1)
-        kernels.project(
-            cross, blocks, loadings, self._leaving @ self.along, self.space.starts, -1.0
-        )
+        loadings = np.tensordot(self.leaving, self._loadings, 1)
+        kernels.project(cross, blocks, loadings, self.leaving @ self.along, self.space.starts, -1.0)
         fall, gained = gains(self.space, cross, blocks)
         without, lost = (part[members, None] for part in self.removals())
-        return self._barred(np.maximum(without - fall, 0), self.members), gained - lost
+        return self._barred(np.maximum(without - fall, 0)), gained - lost
 
     @cached_property
     def remainder(self) -> tuple[Matrix, Matrix]:
@@ -86,7 +91,7 @@ class Model:
         return self.basis @ self.space.columns.T
 
     @cached_property
-    def _leaving(self) -> Matrix:
+    def leaving(self) -> Matrix:
         """For each member, the orthonormal directions that only it provides, padded with zeros.
 
         They are given in the basis. Row i of R^-1 is orthogonal to every pivot but the i-th.
@@ -108,10 +113,10 @@ class Model:
             leaving[row, : len(directions)] = np.linalg.qr(directions.T)[0].T
         return leaving
 
-    def _barred(self, rss: Matrix, members: Terms) -> Matrix:
-        rss[..., list(members)] = np.inf
+    def _barred(self, rss: Matrix) -> Matrix:
+        rss[..., list(self.members)] = np.inf
         if self.space.requires and not self.space.bundled:
-            present = set(members)
+            present = set(self.members)
             unready = [t for t, needs in self.space.requires.items() if not present >= set(needs)]
             rss[..., unready] = np.inf
         return rss

@@ -100,3 +100,72 @@ def gains(cross: Matrix, blocks: Matrix, starts: Indices, fall: Matrix, df: Indi
                         for k in range(j, d):
                             G[j * d + k] -= ratio * G[i * d + k]
             G, c = G[d * d :], c[d:]
+
+
+@kernel
+def best_children(
+    rss: Vector,
+    rank: Indices,
+    keys: Indices,
+    fall: Matrix,
+    df: Indices,
+    term_keys: Indices,
+    cost: Vector,
+    parents: Indices,
+    terms: Indices,
+) -> int:
+    """Fill `parents` and `terms` with the best distinct sets that add one term; return how many.
+
+    A set scores RSS times `cost[rank]`, and its key is the XOR of its terms' keys.
+    """
+    width, count, worst = len(parents), 0, np.inf
+    scores, seen = np.empty(width), np.empty(width, dtype=np.intp)
+    for b in range(len(rss)):
+        for t in range(len(term_keys)):
+            if df[b, t] == 0 or rank[b] + df[b, t] >= len(cost):
+                continue
+            score = (rss[b] - fall[b, t]) * cost[rank[b] + df[b, t]]
+            if score >= worst:
+                continue
+            key, repeats = keys[b] ^ term_keys[t], 0
+            for at in range(count):
+                repeats += seen[at] == key
+            if repeats:
+                continue
+            count = min(count + 1, width)
+            at = count - 1
+            while at > 0 and scores[at - 1] > score:
+                scores[at], seen[at] = scores[at - 1], seen[at - 1]
+                parents[at], terms[at] = parents[at - 1], terms[at - 1]
+                at -= 1
+            scores[at], seen[at], parents[at], terms[at] = score, key, b, t
+            if count == width:
+                worst = scores[-1]
+    return count
+
+
+@kernel
+def enter(
+    columns: Matrix,
+    starts: Indices,
+    terms: Indices,
+    bases: Matrix,
+    rank: Indices,
+    residuals: Matrix,
+    directions: Matrix,
+    along: Matrix,
+) -> None:
+    """Add one term to each model of a batch, and record the new `directions` for `project`."""
+    pivots = np.empty(bases.shape[1], dtype=np.intp)
+    for b in range(len(terms)):
+        before = rank[b]
+        wanted = np.arange(starts[terms[b]], starts[terms[b] + 1])
+        rank[b] = orthonormalise(columns, wanted, bases[b], pivots, before)
+        for k in range(rank[b] - before):
+            q, step = bases[b, before + k], 0.0
+            for i in range(len(q)):
+                step += q[i] * residuals[b, i]
+            for i in range(len(q)):
+                residuals[b, i] -= step * q[i]
+                directions[b, k, i] = q[i]
+            along[b, k] = step

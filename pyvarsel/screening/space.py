@@ -33,11 +33,7 @@ class Space:
         weights: Vector | None = None,
     ) -> Space:
         """The space of `terms`, for the design's response and weights or for those given."""
-        design = replace(
-            design,
-            y=design.y - design.offset if y is None else y,
-            weights=design.weights if weights is None else weights,
-        )
+        design = design.working(design.y - design.offset if y is None else y, weights)
         return cls.read(design, np.fromiter(terms, dtype=np.intp)).compressed()
 
     @classmethod
@@ -68,6 +64,10 @@ class Space:
         starts = np.concatenate([[0], widths.cumsum()])
         return cls(terms, columns, design.centred(design.y) * root, starts, requires, bundled)
 
+    def responding(self, design: Design) -> Space:
+        """These columns, as read, with the response of a design that has the same weights."""
+        return replace(self, y=design.centred(design.y) * np.sqrt(design.weights))
+
     def compressed(self) -> Space:
         """For tall data, the same inner products in only as many rows as there are columns."""
         m, n = self.columns.shape
@@ -90,6 +90,11 @@ class Space:
         return len(self.terms)
 
     @cached_property
+    def floor(self) -> float:
+        """The RSS below which a fit is exact, and what is left is rounding."""
+        return max(1e-22 * float(self.y @ self.y), 1e-300)
+
+    @cached_property
     def widths(self) -> Indices:
         return np.diff(self.starts)
 
@@ -108,3 +113,13 @@ class Space:
 
     def columns_of(self, terms: Iterable[int]) -> Indices:
         return spans(self.starts, terms)
+
+    def local(self, terms: Terms) -> list[int]:
+        """The numbers here of some of the design's terms, if the space has them in order."""
+        return np.searchsorted(self.terms, terms).tolist()
+
+    def with_margins(self, members: list[int]) -> Terms:
+        """`members` in the order given, each once, and each after all that it requires."""
+        if self.requires:
+            members = [t for member in members for t in (*self.requires.get(member, ()), member)]
+        return tuple(dict.fromkeys(members))

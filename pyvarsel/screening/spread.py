@@ -1,0 +1,75 @@
+"""Row weights for errors whose spread differs from row to row."""
+
+import numpy as np
+
+from pyvarsel.design.arrays import Matrix, Vector
+from pyvarsel.design.design import Design
+from pyvarsel.screening.scores import median
+
+SAMPLED = 100  # columns from which the rows' sizes are estimated
+POWER = 1.25
+
+
+def row_sizes(design: Design) -> Vector | None:
+    """The log size of each row of the standardised columns, or None if the rows are much alike.
+
+    The columns used are evenly spaced in their ranking, so that their order does not matter. The
+    rows' leading common factor is taken out, since a row far out on it need not be noisier.
+    """
+    if design.n_candidates < 30:
+        return None
+    ranked = np.argsort(np.abs(design.correlation))
+    ranked = ranked[design.squares[ranked] > 0]
+    columns = ranked[np.linspace(0, len(ranked) - 1, min(SAMPLED, len(ranked))).astype(np.intp)]
+    rows = design.store.take(columns)
+    rows -= design.intercept * design.moments.mean[columns]
+    rows *= design.squares[columns] ** -0.5
+    inverse = 1 / np.maximum(np.einsum("ij,ij->i", rows, rows), 1e-300)
+    factor = np.sign(rows[:, -1]) * np.sqrt(inverse) @ rows
+    for _ in range(3):  # power iteration, in which every row counts alike
+        factor = (rows @ factor * inverse) @ rows
+        factor /= np.linalg.norm(factor)
+    rows -= np.outer(factor, rows @ factor).T
+    sizes = np.abs(rows, out=rows).sum(axis=1) * np.sqrt(design.weights)
+    sizes = np.log(np.maximum(sizes, 0.2 * sizes.mean() + 1e-300))
+    return sizes - sizes.mean() if sizes.std() > 0.15 else None
+
+
+def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Vector | None:
+    """Each row's relative error sd, or None if there is no sign that it varies.
+
+    The log sd is a multiple, up to 1, of the rows' log `sizes`, plus multiples of those `drivers`
+    (one per row), or of their distances from their means, that pay an extended BIC's price.
+    """
+    n, distance = len(residuals), np.abs(residuals - median(residuals))
+    if not median(distance) > 1e-14 * distance.max():
+        return None
+    log_sd = np.zeros(n)
+    if sizes is not None:
+        power = POWER * sizes @ _level(distance) / (sizes @ sizes)
+        log_sd += sizes * min(power, 1) * (power > 0.3)
+    features = _standardised(drivers).clip(-3, 3)
+    features = _standardised(np.vstack([features, np.abs(features)]))
+    chosen: list[int] = []
+    for _ in range(3 if len(features) else 0):
+        level = _level(distance * np.exp(-log_sd))
+        wald = (features @ level) ** 2 / (level @ level + 1e-300)
+        if wald.max() > np.log(n) + 2 * np.log(len(features)) + 2:
+            chosen.append(int(wald.argmax()))
+        if not chosen:
+            break
+        log_sd += np.linalg.lstsq(features[chosen].T, level)[0] @ features[chosen]
+    return np.exp(log_sd) if log_sd.any() else None
+
+
+def _level(distance: Vector) -> Vector:
+    """A robust log of `distance`: centred, and rising by 1 when the log sd does."""
+    level = 1.7 * np.log(np.minimum(distance / median(distance), 10) + 0.5)
+    return level - level.mean()
+
+
+def _standardised(rows: Matrix) -> Matrix:
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    squares = np.vecdot(centred, centred)
+    varies = squares > 1e-20 * np.vecdot(rows, rows)
+    return centred[varies] / np.sqrt(squares[varies, None] / rows.shape[1])
