@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyvarsel.design.arrays import Mask, Matrix
-from pyvarsel.errors import FormulaError, LimitError
+from pyvarsel.errors import DataError, FormulaError, LimitError
 from pyvarsel.inputs.columns import (
     Factor,
     Reading,
