@@ -101,14 +101,14 @@ class Search:
 
     def climb(self, terms: Terms) -> list[Rung]:
         """The way to `terms`, the most needed first, and then on through the larger models met."""
-        model = self._model(self.space.local(terms))
-        rungs, order = [], np.argsort(-model.removals()[0])[: len(terms)]
-        model = self.base
-        for term in [None, *(t for t in order.tolist() if t not in self.base.members)]:
-            if term not in model.members:
-                model = model if term is None else self._model([*model.members, term], model)
-                score = float(self._scores(model.rss, model.rank, len(model.members)))
-                rungs.append(Rung(score, model.members, model.rss, model.rank))
+        whole, models = self._model(self.space.local(terms)), [self.base]
+        for term in sorted(whole.members, key=whole.removals()[0].item, reverse=True):
+            if term not in models[-1].members:
+                models.append(self._model([*models[-1].members, term], models[-1]))
+        rungs = [
+            Rung(float(self._scores(m.rss, m.rank, len(m.members))), m.members, m.rss, m.rank)
+            for m in models
+        ]
         rungs += [self.ladder[size] for size in sorted(self.ladder) if size > len(terms)][:6]
         return [r._replace(terms=tuple(self.space.terms[list(r.terms)].tolist())) for r in rungs]
 
