@@ -108,16 +108,17 @@ def _path(fit: Selection, ax: Axes) -> None:
     if stages.nunique() > 1:
         ax.legend(fontsize=9, frameon=False)
     if named:
-        canvas.name_rows(ax, [label(move) or "start" for move in _moves(path)])
+        canvas.name_rows(ax, [label(move) for move in _moves(path)])
     canvas.finish(ax, "Path", *((name, "") if named else ("step", name)))
 
 
 def _moves(path: pd.DataFrame) -> list[str]:
     if "Step" in path:
-        return path["Step"].tolist()
+        return [move or "start" for move in path["Step"]]
     return [
         " ".join(f"{sign} {names}" for sign, names in zip("+-", move, strict=True) if names)
-        for move in zip(path["entered"], path["left"], strict=True)
+        or ("pool" if stage == "pool" else "start")
+        for stage, *move in zip(path["stage"], path["entered"], path["left"], strict=True)
     ]
 
 
