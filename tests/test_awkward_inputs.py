@@ -292,7 +292,7 @@ def test_prediction_matches_by_name(select, rng, data):
     data["g"] = rng.choice(["u", "v"], 60)
     data["y"] += 4 * (data.g == "v")
     fit = select("y ~ .", data)
-    assert_finds(fit, ["b", "g"])
+    assert {"b", "g"} <= set(fit.selected)
     expected = np.asarray(fit.predict(data))
     new = data[fit.selected[::-1]].assign(extra="text")
     np.testing.assert_array_equal(fit.predict(new), expected)
