@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Design:
     requires: Mapping[int, Terms] = field(default_factory=dict)  # all of a term's margins
     keep: Terms = ()  # forced in, with their margins
     max_terms: int | None = None  # counting those in `keep`
+    last_fit: dict[Terms, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def n(self) -> int:

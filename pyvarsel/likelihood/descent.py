@@ -15,16 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.design.arrays import Indices, Mask, Vector
+from pyvarsel.design.arrays import Indices, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN
 from pyvarsel.design.regression import regress
 from pyvarsel.design.steps import Step
 from pyvarsel.likelihood.profile import Profile, ceiling
-from pyvarsel.likelihood.subsets import Pool, owners
+from pyvarsel.likelihood.subsets import Pool
 from pyvarsel.screening.criteria import search_price
 from pyvarsel.screening.engine import Model
-from pyvarsel.screening.space import Space
+from pyvarsel.screening.influence import sandwich_wald
+from pyvarsel.screening.working import linearised
 
 OVERWHELMING = 4  # a sandwich Wald statistic this many times the price needs no profile
 
@@ -41,21 +42,22 @@ def descend(design: Design, pool: Terms, criterion: str, kind: str) -> Descent:
     """Each step records what its term paid, and the BIC or AIC of the model that is left."""
     fits, ael = _Fits(design, pool), _Likelihood(design, pool, kind)
     per_column = 2.0 if criterion == "aic" else np.log(design.n)
-    forced = np.isin(pool, design.keep)
+    forced = np.array([term in design.keep for term in pool], dtype=bool)
+    kept = len(design.keep)
     most = len(pool) if design.max_terms is None else design.max_terms
-    model = Model(fits.space, range(len(pool)))
+    model = fits.whole
 
     def step(stage: str, left: Terms, statistic: float) -> Step:
         value = fits.misfit(model) + per_column * (model.rank + design.intercept)
         return Step(stage, (), left, len(model.members), statistic, value)
 
     steps, statistic = [step("pool", (), np.nan)], None
-    while len(model.members) > forced.sum():
+    while len(model.members) > kept:
         paid, df = fits.rises(model)
         paid[forced] = np.inf
         price = per_column * df + 1e-9
         if criterion == "bic":
-            price += search_price(len(pool) - forced.sum(), len(model.members) - forced.sum())
+            price += search_price(len(pool) - kept, len(model.members) - kept)
         # The likelihood can only object to more terms, so it waits until the fit objects to none.
         stage = "descent"
         if (paid >= price).all() and len(model.members) <= most:
@@ -73,7 +75,10 @@ class _Fits:
     """How much worse the ordinary fit is without each term."""
 
     def __init__(self, design: Design, pool: Terms) -> None:
-        self.design, self.pool, self.space = design, pool, Space.of(design, pool)
+        self.design, self.pool, self.whole = design, pool, Model.of(design, pool)
+        self.space = self.whole.space.compressed()
+        if self.space is not self.whole.space:
+            self.whole = Model(self.space, self.whole.members)
 
     def misfit(self, model: Model) -> float:
         if self.design.family == GAUSSIAN:
@@ -108,9 +113,17 @@ class _Likelihood:
     def rises(self, members: Terms, price: Vector, paid: Vector) -> tuple[float | None, Vector]:
         """W* if it was needed, and `paid`, lowered wherever the likelihood pays less."""
         terms = self.terms[list(members)]
-        judged = [t for t in members if np.isfinite(paid[t]) and price[t] < self.room]
-        wald = sandwich_wald(self.design, tuple(terms)) if judged else {}
-        doubtful = [t for t in judged if wald[self.terms[t]] < OVERWHELMING * price[t]]
+        linear = self.design
+        if linear.family != GAUSSIAN:
+            linear, fit = linearised(self.design, tuple(terms.tolist()))
+            if fit.separated:  # the equations have no solution
+                return None, paid
+        wald = sandwich_wald(linear, tuple(terms.tolist()))
+        doubtful = [
+            t
+            for t, statistic in zip(members, wald, strict=True)
+            if paid[t] < np.inf and statistic / OVERWHELMING < price[t] < self.room
+        ]
         if not doubtful:
             return None, paid
         now = self._profile(terms)
@@ -129,26 +142,3 @@ class _Likelihood:
     @cached_property
     def _pool(self) -> Pool:
         return Pool(self.design, self.terms.tolist(), self.kind)
-
-
-def sandwich_wald(design: Design, terms: Terms) -> dict[int, float]:
-    """Each term's Wald statistic with the jackknife's covariance; infinite under separation."""
-    Z = design.matrix(terms)
-    fit = regress(Z, design.y, design.weights, design.offset, design.family)
-    if fit.separated:
-        return dict.fromkeys(terms, np.inf)
-    owner, coef = owners(design, terms)[~fit.aliased], fit.coef[~fit.aliased]
-    mu = design.family.mean(fit.eta)
-    root = np.sqrt(design.weights * design.family.variance(mu))
-    Q, R = np.linalg.qr(Z[:, ~fit.aliased] * root[:, None])
-    left_out = design.weights * (design.y - mu) / root / np.maximum(1 - np.vecdot(Q, Q), 1e-10)
-    influence = np.linalg.inv(R) @ Q.T * left_out
-    se = np.maximum(np.sqrt(np.vecdot(influence, influence)), 1e-100 * np.abs(coef) + 1e-300)
-    z, influence = coef / se, influence / se[:, None]
-
-    def wald(own: Mask) -> float:
-        if own.sum() <= 1:
-            return float(z[own] @ z[own])
-        return float(z[own] @ np.linalg.lstsq(influence[own] @ influence[own].T, z[own])[0])
-
-    return {term: wald(owner == term) for term in terms}

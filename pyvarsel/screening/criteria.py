@@ -1,23 +1,13 @@
 """What a model must pay to be chosen after a search. Lower is better, on the scale of deviance."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
-
-import numpy as np
-
-from pyvarsel.design.arrays import Vector
+from math import lgamma, log
 
 
-def search_price(candidates: int, size: Any) -> Any:
-    """What the `size`-th term pays for having been picked from so many: 2 log((p - j + 1) / j).
-
-    Up to half of the candidates, these add up to 2 log choose(p, size).
-    """
-    return 2 * np.log(np.maximum((candidates - size + 1) / size, 1))
+def search_price(candidates: int, size: int) -> float:
+    """What the `size`-th term pays for having been picked from so many: 2 log((p - j + 1) / j)."""
+    return 2 * log(max((candidates - size + 1) / size, 1))
 
 
 @dataclass(frozen=True)
@@ -31,17 +21,13 @@ class Criterion(ABC):
     candidates: int  # the terms that the search could choose from
 
     @abstractmethod
-    def __call__(self, rss: Any, rank: Any, size: Any) -> Any:
-        """Score models with this RSS, which add `size` terms of total `rank` to the base."""
+    def __call__(self, rss: float, rank: int, size: int) -> float:
+        """Score a model with this RSS, which adds `size` terms of total `rank` to the base."""
 
-    def penalty(self, rank: Any, size: Any) -> Any:
-        """k log n + 2 log choose(p, size)."""
-        return rank * np.log(self.n) + self._searching[size]
-
-    @cached_property
-    def _searching(self) -> Vector:
-        sizes = np.arange(1, min(self.candidates, self.n) + 2)
-        return np.concatenate([[0], search_price(self.candidates, sizes).cumsum()])
+    def penalty(self, rank: int, size: int) -> float:
+        """k log n + 2 log choose(p, size): the search prices added up, so level past p / 2."""
+        p, j = self.candidates, min(size, self.candidates // 2)
+        return rank * log(self.n) + 2 * (lgamma(p + 1) - lgamma(j + 1) - lgamma(p - j + 1))
 
 
 class ExtendedBIC(Criterion):
@@ -53,15 +39,15 @@ class ExtendedBIC(Criterion):
     hide all moderate ones.
     """
 
-    def __call__(self, rss: Any, rank: Any, size: Any) -> Any:
-        explained = np.log(max(self.tss, self.floor)) - np.log(np.maximum(rss, self.floor))
+    def __call__(self, rss: float, rank: int, size: int) -> float:
+        explained = log(max(self.tss, self.floor)) - log(max(rss, self.floor))
         penalty = self.penalty(rank, size)
-        chance = penalty / np.maximum(self.df - rank, 1e-9)
-        return penalty - self.df * explained + rank * np.minimum(abs(explained), chance + 3)
+        chance = penalty / max(self.df - rank, 1)
+        return penalty - self.df * explained + rank * min(explained, chance + 3)
 
 
 class QuasiBIC(Criterion):
-    """Deviance + k log n + 2 log choose(p, k), for a GLM's working response or its deviance."""
+    """Deviance + k log n + 2 log choose(p, k), for a GLM or its working response."""
 
-    def __call__(self, rss: Any, rank: Any, size: Any) -> Any:
+    def __call__(self, rss: float, rank: int, size: int) -> float:
         return rss - self.tss + self.penalty(rank, size)

@@ -44,8 +44,12 @@ class Model:
 
     @classmethod
     def of(cls, design: Design, terms: Terms) -> Model:
-        """The fit on `terms` alone, with a residual for each row of the design."""
-        return cls(Space.read(design, np.array(terms, dtype=np.intp)), range(len(terms)))
+        """The fit on `terms` alone, with a residual for each row. The design keeps the last one."""
+        if terms not in design.last_fit:
+            design.last_fit.clear()
+            space = Space.read(design, np.array(terms, dtype=np.intp))
+            design.last_fit[terms] = cls(space, range(len(terms)))
+        return design.last_fit[terms]
 
     def add(self, term: int) -> Model:
         return Model(self.space, (*self.members, term), self)
@@ -62,8 +66,7 @@ class Model:
         """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""
         rss, df = np.full(self.space.n_terms, np.inf), np.zeros(self.space.n_terms, dtype=np.intp)
         members = list(self.members)
-        rss[members] = self.rss + ((self.leaving @ self.along) ** 2).sum(axis=1)
-        df[members] = self.leaving.any(axis=2).sum(axis=1)
+        rss[members], df[members] = self._without
         if self.space.requires:
             rss[[t for member in members for t in self.space.requires.get(member, ())]] = np.inf
         return rss, df
@@ -72,7 +75,7 @@ class Model:
         """The RSS and the change in rank when a member (row) gives way to a term (column)."""
         members = list(self.members)
         cross, blocks = (part.repeat(len(members), axis=0) for part in self.remainder)
-        loadings = np.tensordot(self.leaving, self._loadings, 1)
+        loadings = self.leaving @ self._loadings
         kernels.project(cross, blocks, loadings, self.leaving @ self.along, self.space.starts, -1.0)
         fall, gained = gains(self.space, cross, blocks)
         without, lost = (part[members, None] for part in self.removals())
@@ -85,6 +88,11 @@ class Model:
         no_step = np.zeros((1, self.rank))  # the residual is already clear of the basis
         kernels.project(cross, blocks, self._loadings[None], no_step, self.space.starts, 1.0)
         return cross, blocks
+
+    @cached_property
+    def _without(self) -> tuple[Vector, Indices]:
+        lost = self.leaving @ self.along
+        return self.rss + np.vecdot(lost, lost), self.leaving.any(axis=2).sum(axis=1)
 
     @cached_property
     def _loadings(self) -> Matrix:
@@ -132,6 +140,5 @@ def gains(space: Space, cross: Matrix, blocks: Matrix) -> tuple[Matrix, Indices]
 
 def _shared_start(a: Indices, b: Indices) -> int:
     """How many leading entries are the same in both."""
-    both = min(len(a), len(b))
-    differ = np.flatnonzero(a[:both] != b[:both])
-    return int(differ[0]) if len(differ) else both
+    pairs = enumerate(zip(a.tolist(), b.tolist(), strict=False))
+    return next((at for at, (i, j) in pairs if i != j), min(len(a), len(b)))

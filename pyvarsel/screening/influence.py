@@ -1,8 +1,8 @@
-"""Two checks that look at single rows: one on what the search found, one on what it may miss."""
+"""How far a term's evidence rests on single rows."""
 
 import numpy as np
 
-from pyvarsel.design.arrays import Indices, Vector
+from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.screening.criteria import ExtendedBIC, search_price
 from pyvarsel.screening.engine import Model
@@ -37,7 +37,7 @@ def second_look(working: Working, space: Space, terms: Terms) -> Terms:
     design = working.linear.working(working.unclipped)
     search = Search(design, space.responding(design), ExtendedBIC, forced=terms)
     search.around(terms)
-    found = search.rung(search.best).terms
+    found = search.terms(search.best)
     if found == terms:
         return terms
     paid, df = _without_best_rows(design, found, 2)
@@ -55,10 +55,7 @@ def _without_best_rows(design: Design, terms: Terms, rows: int) -> tuple[Vector,
     Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
     """
     model = Model.of(design, terms)
-    own, floor = np.tensordot(model.leaving, model.basis, 1), model.space.floor
-    leverage = (model.basis**2).sum(
-        axis=0
-    ) + design.intercept * design.weights / design.weights.sum()
+    (own, leverage), floor = _rows(design, model), model.space.floor
     residuals = model.residual + np.einsum("td,tdi->ti", model.leaving @ model.along, own)
     with_term = model.residual**2 / np.maximum(1 - leverage, 1e-9)
     without = residuals**2 / np.maximum(1 - leverage + (own**2).sum(axis=1), 1e-9)
@@ -69,3 +66,22 @@ def _without_best_rows(design: Design, terms: Terms, rows: int) -> tuple[Vector,
     larger = rss - np.take_along_axis(without, best, axis=1).sum(axis=1)
     smaller = model.rss - with_term[best].sum(axis=1)
     return design.n * np.log(np.maximum(larger, floor) / np.maximum(smaller, floor)), df
+
+
+def sandwich_wald(design: Design, terms: Terms) -> Vector:
+    """Each term's Wald statistic with the jackknife's covariance, which allows uneven errors."""
+    model = Model.of(design, terms)
+    own, leverage = _rows(design, model)
+    influence = own * (model.residual / np.maximum(1 - leverage, 1e-9))
+    covariance = influence @ influence.transpose(0, 2, 1)
+    covariance += np.eye(own.shape[1]) * (model.space.floor + 1e-12 * model.rss)
+    effects = model.leaving @ model.along
+    return np.vecdot(effects, np.linalg.solve(covariance, effects[..., None])[..., 0])
+
+
+def _rows(design: Design, model: Model) -> tuple[Matrix, Vector]:
+    """By row: the directions that each term alone provides, and the leverages."""
+    of_intercept = design.intercept / design.weights.sum() * design.weights
+    return model.leaving @ model.basis, of_intercept + np.einsum(
+        "ki,ki->i", model.basis, model.basis
+    )

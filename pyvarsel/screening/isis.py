@@ -69,17 +69,19 @@ def iterate(errors: Errors, shortlist: Shortlist, kind: Callable[..., Criterion]
         current, venturing = proposal, proposal in seen
         if venturing and len(ahead := search.priced(-LENIENCY)) >= len(proposal) + 2:
             current, ventures = ahead, ventures + 1
-    return Screened(*answer, rounds=len(seen), settled=answer[0] in seen)
+    terms, working, space, search = answer
+    named = space.first_of_twins(terms, design.keep)
+    return Screened(named, working, space, search, len(seen), settled=terms in seen)
 
 
 def _best(working: Working, current: Terms, search: Search) -> Terms:
     """The best model met. A GLM is only approximated, so its close contenders are fitted exactly."""
-    design, best = working.judged, search.rung(search.best)
+    design, best = working.judged, search.terms(search.best)
     if design.family == GAUSSIAN:
-        return best.terms
-    close = [rung for rung in search.ladder.values() if rung.score < best.score + 12]
-    contenders = {current, design.with_margins(current + best.terms)}
-    contenders.update(search.rung(rung).terms for rung in close)
+        return best
+    close = [rung for rung in search.ladder.values() if rung.score < search.best.score + 12]
+    contenders = {current, design.with_margins(current + best)}
+    contenders.update(map(search.terms, close))
 
     def score(terms: Terms) -> float:
         if len(terms) > search.most_terms:

@@ -14,6 +14,29 @@ ALIASED = 1e-12  # a column with less squared length than this left over adds no
 
 
 @kernel
+def standardise(columns: Matrix, root: Vector, centre: bool) -> None:
+    """Centre each column if asked, multiply it by the `root` weights, and give it unit length."""
+    n, total = len(root), 0.0
+    for i in range(n):
+        total += root[i] * root[i]
+    for j in range(len(columns)):
+        x, mean, length = columns[j], 0.0, 0.0
+        if centre:
+            first = x[0]  # taken off first, so that a constant becomes exactly zero
+            for i in range(n):
+                x[i] -= first
+            for i in range(n):
+                mean += root[i] * root[i] * x[i]
+            mean /= total
+        for i in range(n):
+            x[i] = (x[i] - mean) * root[i]
+            length += x[i] * x[i]
+        scale = 1 / np.sqrt(length) if length > 0 else 0.0
+        for i in range(n):
+            x[i] *= scale
+
+
+@kernel
 def orthonormalise(
     columns: Matrix, wanted: Indices, basis: Matrix, pivots: Indices, rank: int
 ) -> int:

@@ -56,9 +56,10 @@ def strongest(design: Design, shares: Vector, df: Indices, count: int) -> Indice
     scores = np.where(design.constant, -np.inf, scores)
     if count >= len(scores):
         return np.flatnonzero(~design.constant)
-    cut = np.partition(scores, -count)[-count]
-    above, tied = np.flatnonzero(scores > cut), np.flatnonzero((scores == cut) & ~design.constant)
-    return np.union1d(above, tied[: count - len(above)])
+    top = np.flatnonzero((scores >= np.partition(scores, -count)[-count]) & ~design.constant)
+    return (
+        top if len(top) <= count else np.sort(top[np.argsort(-scores[top], kind="stable")[:count]])
+    )
 
 
 def _jointly(

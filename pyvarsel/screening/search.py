@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.screening.criteria import Criterion
 from pyvarsel.screening.engine import Model
@@ -42,16 +43,15 @@ class Search:
         kind: Callable[..., Criterion],
         forced: Terms | None = None,
     ) -> None:
+        n = space.distinct_rows()
         self.space = space = space.compressed()
         self.base = Model(space, space.local(design.keep if forced is None else forced))
-        df = design.n - design.intercept - self.base.rank
-        self.criterion = kind(design.n, df, self.base.rss, space.floor, design.n_candidates)
-        self.most_terms = min(design.n_terms, len(self.base.members) + design.n)
-        if design.max_terms is not None:
-            self.most_terms = min(self.most_terms, design.max_terms)
+        df = n - design.intercept - self.base.rank
+        self.criterion = kind(n, df, self.base.rss, space.floor, design.n_candidates)
+        self.most_terms = design.n_terms if design.max_terms is None else design.max_terms
         self.most_rank = self.base.rank + max(min(df - 2, len(space.columns)), 0)
         # Among sets of one size, each further column must lower n log RSS by log n.
-        self.cost = design.n ** (np.arange(self.most_rank + 1) / design.n)
+        self.cost = n ** (np.arange(self.most_rank + 1) / n)
         self.ladder: dict[int, Rung] = {}
         self.best = Rung(np.inf, (), np.inf, 0)
         self._record(self.base)
@@ -84,20 +84,11 @@ class Search:
     def priced(self, extra: float) -> Terms:
         """The best model met if each term must pay `extra` more."""
         rungs = self.ladder.values()
-        return self.rung(min(rungs, key=lambda rung: rung.score + extra * len(rung.terms))).terms
+        return self.terms(min(rungs, key=lambda rung: rung.score + extra * len(rung.terms)))
 
-    def rung(self, rung: Rung) -> Rung:
-        """`rung` in the design's numbering. Of identical columns, the first is named."""
-        space, terms = self.space, list(rung.terms)
-        if not space.requires:
-            single = np.flatnonzero(space.widths == 1)
-            at = [
-                i for i in range(len(self.base.members), len(terms)) if space.widths[terms[i]] == 1
-            ]
-            cosines = space.columns[space.starts[[terms[i] for i in at]]] @ space.columns.T
-            for i, alike in zip(at, abs(cosines[:, space.starts[single]]) > 1 - 1e-12, strict=True):
-                terms[i] = single[alike.argmax()]
-        return rung._replace(terms=tuple(sorted(space.terms[terms].tolist())))
+    def terms(self, rung: Rung) -> Terms:
+        """The terms of `rung` in the design's numbering."""
+        return tuple(sorted(self.space.terms[list(rung.terms)].tolist()))
 
     def climb(self, terms: Terms) -> list[Rung]:
         """The way to `terms`, the most needed first, and then on through the larger models met."""
@@ -105,68 +96,75 @@ class Search:
         for term in sorted(whole.members, key=whole.removals()[0].item, reverse=True):
             if term not in models[-1].members:
                 models.append(self._model([*models[-1].members, term], models[-1]))
-        rungs = [
-            Rung(float(self._scores(m.rss, m.rank, len(m.members))), m.members, m.rss, m.rank)
-            for m in models
-        ]
+        rungs = [Rung(self._record(m), m.members, m.rss, m.rank) for m in models]
         rungs += [self.ladder[size] for size in sorted(self.ladder) if size > len(terms)][:6]
-        return [r._replace(terms=tuple(self.space.terms[list(r.terms)].tolist())) for r in rungs]
+        return [rung._replace(terms=self.terms(rung)) for rung in rungs]
 
     def _explore(self, start: Model, width: int) -> None:
         """Go forward past the best size, come back, and polish the best model met."""
         lowest, members = self._record(start), start.members
+        reach = max(6, self.criterion.df // 4)
         for added, rss, rank in forward(start, width, self.cost):
             members = self.space.with_margins([*start.members, *added])
             score = self._note(members, rss, rank)
             lowest = min(lowest, score)
             beyond = len(members) - max(len(self.best.terms), len(start.members))
-            if beyond >= max(6, self.criterion.df // 4) or (
-                beyond > 2 and score > lowest + PATIENCE
-            ):
+            if beyond >= reach or (beyond > 2 and score > lowest + PATIENCE):
                 break
         model = Model(self.space, members, start)
         while len(model.members) > len(self.best.terms):
-            model = model.drop(self._weakest(model)[0])
+            weakest_first = sorted(model.members, key=self._rises(model).item)
+            spare = len(model.members) - len(self.best.terms)
+            if width == NARROW and set(weakest_first[spare:]) == set(self.best.terms):
+                break  # the way back leads to the best model again
+            model = model.drop(weakest_first[0])
             self._record(model)
-        same = set(model.members) == set(self.best.terms)
-        self._polish(model if same else self._model(self.best.terms))
+        same = self.best.terms == start.members
+        self._polish(start if same else self._model(self.best.terms, model))
 
     def _polish(self, model: Model) -> None:
         """Drop, add or swap one term at a time while that lowers the criterion."""
         score = self._record(model)
-        while (moved := self._improved(model, score)) and (
-            lower := self._record(moved)
-        ) < score - 1e-7:
+        while moved := self._improved(model, score):
+            if (lower := self._record(moved)) > score - 1e-7:  # the gain was rounding
+                break
             model, score = moved, lower
 
     def _improved(self, model: Model, score: float) -> Model | None:
-        size, forced = len(model.members), len(self.base.members)
-        if size > forced and (weakest := self._weakest(model))[1] < score:
-            return model.drop(weakest[0])
-        rss, df = model.additions()
-        if (scores := self._scores(rss, model.rank + df, size + 1)).min(initial=np.inf) < score:
-            return self._model([*model.members, int(scores.argmin())], model)
-        if size > forced:
+        """The best drop, else addition, else swap, if it promises to beat `score`."""
+        members, forced = model.members, len(self.base.members)
+
+        def best(rss: Matrix, df: Indices, size: int) -> int | None:
+            at = int((rss * self.cost.take(model.rank + df, mode="clip")).argmin())
+            return at if self._score(rss.flat[at], model.rank + df.flat[at], size) < score else None
+
+        if len(members) > forced:
+            rss, df = model.removals()
+            rss[list(members[:forced])] = np.inf
+            if (term := best(rss, -df, len(members) - 1)) is not None:
+                return model.drop(term)
+        if len(members) == self.space.n_terms:
+            return None
+        if (term := best(*model.additions(), len(members) + 1)) is not None:
+            return self._model([*members, term], model)
+        if len(members) > forced:
             rss, df = model.swaps()
             rss[:forced] = np.inf
-            cost = self.cost[np.minimum(model.rank + df, self.most_rank)]
-            row, term = divmod(int((rss * cost).argmin()), self.space.n_terms)
-            if self._scores(rss[row, term], model.rank + df[row, term], size) < score:
-                return self._model([*model.members[:row], *model.members[row + 1 :], term], model)
+            if (at := best(rss, df, len(members))) is not None:
+                row, term = divmod(at, self.space.n_terms)
+                return self._model([*members[:row], *members[row + 1 :], term], model)
         return None
 
-    def _weakest(self, model: Model) -> tuple[int, float]:
-        """The term that is missed least, and the score without it."""
+    def _rises(self, model: Model) -> Vector:
+        """How much each term would be missed; inf for one that cannot be dropped."""
         rss, df = model.removals()
         rss[list(self.base.members)] = np.inf
-        term = int((rss * self.criterion.n ** (-df / self.criterion.n)).argmin())
-        return term, self._scores(rss[term], model.rank - df[term], len(model.members) - 1)
+        return rss * self.criterion.n ** (-df / self.criterion.n)
 
-    def _scores(self, rss: Any, rank: Any, size: int) -> Any:
-        if size > self.most_terms:
-            return rss + np.inf
-        scores = self.criterion(rss, rank - self.base.rank, size - len(self.base.members))
-        return np.where(rank <= self.most_rank, scores, np.inf)
+    def _score(self, rss: float, rank: int, size: int) -> float:
+        if size > self.most_terms or rank > self.most_rank or rss == np.inf:
+            return np.inf
+        return self.criterion(rss, rank - self.base.rank, size - len(self.base.members))
 
     def _model(self, members: Iterable[int], parent: Model | None = None) -> Model:
         return Model(self.space, self.space.with_margins([*self.base.members, *members]), parent)
@@ -175,7 +173,7 @@ class Search:
         return self._note(model.members, model.rss, model.rank)
 
     def _note(self, members: Terms, rss: float, rank: int) -> float:
-        score = float(self._scores(rss, rank, len(members)))
+        score = self._score(rss, rank, len(members))
         if score < self.ladder.get(len(members), (np.inf,))[0]:
             self.ladder[len(members)] = rung = Rung(score, members, rss, rank)
             self.best = min(self.best, rung)

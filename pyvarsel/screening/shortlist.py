@@ -40,9 +40,11 @@ class Shortlist:
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             best = strongest(design, *partial_r2(design, terms, others), self.size + 2 * len(terms))
-            self._ranked = [*self._ranked[-2:], best]
+            self._ranked = [*self._ranked, best][-3 if design.n < 200 else -1 :]
             among = np.concatenate(self._ranked)
-        listed = np.array(design.with_margins([*among.tolist(), *terms]), dtype=np.intp)
+        listed = np.union1d(among, np.array(terms, dtype=np.intp))
+        if design.requires:
+            listed = np.array(design.with_margins(listed), dtype=np.intp)
         if self._last is not None:
             before, space = self._last
             if before.weights is design.weights and np.array_equal(listed, space.terms):

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.design import Design, Terms, spans
+from pyvarsel.screening import kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +54,8 @@ class Space:
                 parts = np.array([t for bundle in bundles for t in bundle], dtype=np.intp)
                 widths = np.array([design.widths[bundle].sum() for bundle in bundles], np.intp)
         columns = np.ascontiguousarray(design.store.take(design.columns(parts)).T)
-        if design.intercept:
-            columns -= columns[:, :1].copy()  # so that a constant becomes exactly zero
-            columns -= (columns @ design.weights / design.weights.sum())[:, None]
         root = np.sqrt(design.weights)
-        if (root != 1).any():
-            columns *= root
-        lengths = np.sqrt(np.vecdot(columns, columns))
-        columns *= 1 / np.where(lengths > 0, lengths, np.inf)[:, None]
+        kernels.standardise(columns, root, design.intercept)
         starts = np.concatenate([[0], widths.cumsum()])
         return cls(terms, columns, design.centred(design.y) * root, starts, requires, bundled)
 
@@ -71,7 +66,7 @@ class Space:
     def compressed(self) -> Space:
         """For tall data, the same inner products in only as many rows as there are columns."""
         m, n = self.columns.shape
-        if n < 4 * (m + 1):
+        if n < max(4 * (m + 1), 500):
             return self
         try:
             lower = np.linalg.cholesky(self.columns @ self.columns.T)
@@ -111,6 +106,19 @@ class Space:
         parts = np.split(self.columns, self.starts[1:-1])
         return np.concatenate([(part @ part.T).ravel() for part in parts])
 
+    def distinct_rows(self) -> int:
+        """How many rows count. On wide data a row that is repeated, as in a bootstrap, counts once.
+
+        Otherwise some subset would fit the few distinct rows exactly, with many df to spare. Rows
+        can also agree by chance, so this holds only if one column alone tells the others apart.
+        """
+        n, ordered = len(self.y), np.sort(self.y)
+        if (ordered[1:] != ordered[:-1]).all() or len(self.columns) < n / 2:
+            return n
+        some = np.vstack([self.y, self.columns[:10]])
+        distinct = np.unique(some, axis=1).shape[1]
+        return distinct if any(len(np.unique(row)) == distinct for row in some[1:]) else n
+
     def columns_of(self, terms: Iterable[int]) -> Indices:
         return spans(self.starts, terms)
 
@@ -123,3 +131,14 @@ class Space:
         if self.requires:
             members = [t for member in members for t in (*self.requires.get(member, ()), member)]
         return tuple(dict.fromkeys(members))
+
+    def first_of_twins(self, terms: Terms, forced: Terms) -> Terms:
+        """The design's `terms`, each free single column replaced by the first identical one here."""
+        single = self.widths == 1
+        free = [t for t in self.local(terms) if single[t] and self.terms[t] not in forced]
+        if self.requires or not free:
+            return terms
+        cosines = self.columns[self.starts[free]] @ self.columns.T
+        first = ((abs(cosines[:, self.starts[:-1]]) > 1 - 1e-12) & single).argmax(axis=1)
+        twins = dict(zip(self.terms[free].tolist(), self.terms[first].tolist(), strict=True))
+        return tuple(sorted({twins.get(term, term) for term in terms}))

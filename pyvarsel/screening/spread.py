@@ -7,6 +7,7 @@ from pyvarsel.design.design import Design
 from pyvarsel.screening.scores import median
 
 SAMPLED = 100  # columns from which the rows' sizes are estimated
+ALIKE = 0.15  # rows whose log sizes have a lower sd than this are not worth weighting
 POWER = 1.25
 
 
@@ -25,6 +26,8 @@ def row_sizes(design: Design) -> Vector | None:
     rows -= design.intercept * design.moments.mean[columns]
     rows *= design.squares[columns] ** -0.5
     inverse = 1 / np.maximum(np.einsum("ij,ij->i", rows, rows), 1e-300)
+    if np.log(inverse / design.weights).std() / 2 < ALIKE:
+        return None
     factor = np.sign(rows[:, -1]) * np.sqrt(inverse) @ rows
     for _ in range(3):  # power iteration, in which every row counts alike
         factor = (rows @ factor * inverse) @ rows
@@ -32,7 +35,7 @@ def row_sizes(design: Design) -> Vector | None:
     rows -= np.outer(factor, rows @ factor).T
     sizes = np.abs(rows, out=rows).sum(axis=1) * np.sqrt(design.weights)
     sizes = np.log(np.maximum(sizes, 0.2 * sizes.mean() + 1e-300))
-    return sizes - sizes.mean() if sizes.std() > 0.15 else None
+    return sizes - sizes.mean() if sizes.std() > ALIKE else None
 
 
 def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Vector | None:

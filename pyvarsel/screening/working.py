@@ -10,12 +10,13 @@ import numpy as np
 from pyvarsel.design.arrays import Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN, POISSON
-from pyvarsel.design.regression import regress
+from pyvarsel.design.regression import Regression, regress
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.scores import Score, huber_residuals
 from pyvarsel.screening.spread import error_spread, row_sizes
 
 ENOUGH_DF = 30  # with fewer residual degrees of freedom, the errors' shape cannot be told
+KAPPA = 0
 GAIN = (0.05, 15)
 
 
@@ -52,7 +53,8 @@ class Errors:
         model = Model.of(design, terms)
         if model.rss <= model.space.floor:
             return Working(design, design)
-        residuals = huber_residuals(model.basis, model.residual)
+        heavy = _far_from_normal(model, df)
+        residuals = huber_residuals(model.basis, model.residual) if heavy else model.residual
         drivers = model.space.columns
         if len(drivers) > 1:
             drivers = np.vstack([drivers, model.space.y - residuals])
@@ -60,30 +62,50 @@ class Errors:
         if spread is not None:
             design, devices = design.working(design.y, design.weights / spread**2), ["row weights"]
             model = Model.of(design, terms)
-            residuals = huber_residuals(model.basis, model.residual)
-
-        # Least-squares residuals decide, since those of a robust fit look peaked by design.
-        trial = Score.of(model.residual)
-        gain = 0 if trial is None else np.log(model.rss / design.n / trial.variance)
-        if gain < GAIN[0] + GAIN[1] / df or (score := Score.of(residuals)) is None:
+            if heavy := _far_from_normal(model, df):
+                residuals = huber_residuals(model.basis, model.residual)
+        if not heavy or (score := Score.of(residuals)) is None:
             return Working(design, design, None, tuple(devices))
         residuals = residuals - (model.basis @ score(residuals)) @ model.basis
-        pseudo = design.working(design.y + (score(residuals) - residuals) / np.sqrt(design.weights))
+        pseudo = design.working(
+            design.y
+            + ((1 + KAPPA * (design.n - df + 2) / df) * score(residuals) - residuals)
+            / np.sqrt(design.weights)
+        )
         return Working(pseudo, pseudo, design.y, (*devices, "pseudo-responses"))
 
     def _linearised(self, terms: Terms) -> Working:
-        """The working response and weights of iteratively reweighted least squares."""
-        design, family = self.design, self.design.family
-        fit = regress(design.matrix(terms), design.y, design.weights, design.offset, family)
-        mu = family.mean(fit.eta)
-        variance, weights = family.variance(mu), design.weights
-        if family == POISSON:
-            df = design.n - (~fit.aliased).sum()
-            weights = weights / _dispersion(weights * (design.y - mu) ** 2 / mu, weights * mu, df)
-        response = fit.eta.clip(-30, 30) - design.offset + (design.y - mu) / variance
-        devices = ("overdispersion",) if (weights < design.weights).any() else ()
-        linear = design.working(response, weights * variance)
-        return Working(linear, replace(design, weights=weights), None, devices)
+        design = self.design
+        linear, fit = linearised(design, terms)
+        if design.family == POISSON:
+            mu, df = design.family.mean(fit.eta), design.n - (~fit.aliased).sum()
+            pearson = design.weights * (design.y - mu) ** 2 / mu
+            if pearson.sum() > df > 0:
+                dispersion = _dispersion(pearson, design.weights * mu, df)
+                linear = linear.working(linear.y, linear.weights / dispersion)
+                design = replace(design, weights=design.weights / dispersion)
+                return Working(linear, design, None, ("weights for overdispersion",))
+        return Working(linear, design)
+
+
+def linearised(design: Design, terms: Terms) -> tuple[Design, Regression]:
+    """A GLM's working response and weights, as in reweighted least squares, and its fit."""
+    fit = regress(design.matrix(terms), design.y, design.weights, design.offset, design.family)
+    eta = fit.eta.clip(-30, 30)
+    mu = design.family.mean(eta)
+    variance = design.family.variance(mu)
+    response = eta - design.offset + (design.y - mu) / variance
+    return design.working(response, design.weights * variance), fit
+
+
+def _far_from_normal(model: Model, df: int) -> bool:
+    """Whether pseudo-responses would cut the error variance by more than chance explains.
+
+    Least-squares residuals decide, since those of a robust fit look peaked by design.
+    """
+    score = Score.of(model.residual)
+    variance = model.rss / len(model.residual)
+    return score is not None and np.log(variance / score.variance) > GAIN[0] + GAIN[1] / df
 
 
 def _dispersion(pearson: Vector, mu: Vector, df: int) -> Vector:
@@ -92,7 +114,7 @@ def _dispersion(pearson: Vector, mu: Vector, df: int) -> Vector:
     Newton's method finds the a >= 0 that brings Pearson's statistic down to `df`.
     """
     dispersion = np.ones(len(mu))
-    for _ in range(50 if df > 0 else 0):
+    for _ in range(50):
         total = (pearson / dispersion).sum()
         if total < df * (1 + 1e-4):
             break

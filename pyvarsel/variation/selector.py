@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from math import exp, log
 
 import numpy as np
 
@@ -30,19 +30,19 @@ class PenalisedR2(Criterion):
     per_column: float | None  # None for the automatic penalty
     screening: bool
 
-    def __call__(self, rss: Any, rank: Any, size: Any) -> Any:
-        return self.n * np.log(self.loss(self.unexplained(rss, rank), rank, size))
+    def __call__(self, rss: float, rank: int, size: int) -> float:
+        return self.n * log(self.loss(self.unexplained(rss, rank), rank, size))
 
-    def unexplained(self, rss: Any, rank: Any) -> Any:
+    def unexplained(self, rss: float, rank: int) -> float:
         """1 - r²."""
-        return np.maximum(rss, self.floor) / np.maximum(self.df - rank, 1) / self.variance
+        return max(rss, self.floor) / max(self.df - rank, 1) / self.variance
 
-    def loss(self, unexplained: Any, rank: Any, size: Any) -> Any:
+    def loss(self, unexplained: float, rank: int, size: int) -> float:
         """1 - r² + f(k)."""
         if self.per_column is not None:
             return unexplained + self.per_column * rank
         P = self.penalty(rank, size * self.screening) - rank
-        return unexplained * np.exp(np.minimum(P / np.maximum(self.df - rank, 1), 300))
+        return unexplained * exp(min(P / max(self.df - rank, 1), 300))
 
 
 def r2_choice(design: Design, penalty: float | None, covariance: Covariance) -> Choice:
