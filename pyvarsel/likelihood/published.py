@@ -1,14 +1,14 @@
 """SIS+AEL and ISIS+AEL as the thesis has them, with the pool's equations and an intercept."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from pyvarsel.design.arrays import Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.regression import regress
-from pyvarsel.design.steps import Step
+from pyvarsel.design.steps import Choice, Step
 from pyvarsel.errors import LimitError
 from pyvarsel.likelihood.minimum import BOUNDED, Minimum, minimum
 from pyvarsel.likelihood.profile import ceiling
@@ -19,15 +19,6 @@ MOST_COLUMNS = 1000  # the default pool of 9,000 rows
 ROUNDING = 1e-20  # a fit that leaves less than this share of the deviance is exact
 
 
-@dataclass(frozen=True)
-class Published:
-    terms: Terms
-    steps: tuple[Step, ...]  # one for each round
-    pool: Terms  # the first round's
-    notes: tuple[str, ...]
-    cautions: tuple[str, ...]
-
-
 def published(
     design: Design,
     *,
@@ -35,7 +26,7 @@ def published(
     criterion: str = "bic",
     screen_size: int | None = None,
     kind: str = "adjusted",
-) -> Published:
+) -> Choice:
     """Screen by correlation, and take the subset of the pool with the lowest EAIC or EBIC.
 
     With `iterate`, do so again on the residual and the remaining terms, until a round adds
@@ -69,7 +60,7 @@ def published(
         if not (iterate and entered) or len(chosen) == design.max_terms:
             break
     notes = _notes(design, pools[0], rounds)
-    return Published(chosen, tuple(steps), pools[0], notes, _cautions(design.n, kind, rounds))
+    return Choice(chosen, tuple(steps), pools[0], notes, _cautions(design.n, kind, rounds))
 
 
 def _screen(design: Design, residual: Vector, chosen: Terms, size: int) -> Terms:
