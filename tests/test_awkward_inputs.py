@@ -456,6 +456,7 @@ def mixed_problem(seed):
 @pytest.mark.filterwarnings("ignore::pyvarsel.SelectionWarning")
 @pytest.mark.parametrize("right", [".", ". - 1", ". + v0:v1", "v0:v1 + v1"])
 def test_random_frames_give_a_sound_fit_or_a_refusal(select, right):
+    select.keywords.update({"folds": 3} if select.name == "lasso" else {})  # for speed
     fitted = 0
     for seed in range(30):
         frame, weights = mixed_problem(seed)
