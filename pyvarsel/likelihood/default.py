@@ -58,7 +58,7 @@ def default(
         steps.append(Step("second look", added, (), len(terms), np.nan, np.nan))
     if descent.unconverged:
         cautions.append(
-            f"The likelihood did not converge for {len(descent.unconverged)} of the terms, "
+            f"The likelihood did not converge for {descent.unconverged} of the terms, "
             "so the ordinary fit alone judged them."
         )
     used = " and ".join(working.devices)
@@ -66,7 +66,7 @@ def default(
         notes.append(f"Robust devices that helped to choose the terms: {used}.")
     elif robust:
         notes.append("No robust device was used: the residuals called for none, or were too few.")
-    details = {"devices": list(working.devices), "ael_statistic": descent.statistic}
+    details = {"devices": list(working.devices)}
     return Choice(terms, tuple(steps), pool, tuple(notes), tuple(cautions), details)
 
 

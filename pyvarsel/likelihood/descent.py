@@ -7,10 +7,7 @@ With G terms in the pool and j still in the model, a term of d columns must pay
 both by the rise in n log RSS (or in deviance) and by the rise in W* when it is removed.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,30 +17,27 @@ from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN
 from pyvarsel.design.regression import regress
 from pyvarsel.design.steps import Step
-from pyvarsel.likelihood.profile import Profile, ceiling
+from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.likelihood.subsets import Pool
 from pyvarsel.screening.criteria import search_price
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.influence import sandwich_wald
 from pyvarsel.screening.working import linearised
 
-OVERWHELMING = 4  # a sandwich Wald statistic this many times the price needs no profile
+OVERWHELMING = 3  # a sandwich Wald statistic this many times the price needs no profile
 
 
 @dataclass(frozen=True)
 class Descent:
     terms: Terms
-    steps: list[Step]
-    statistic: float | None  # W* of the final model, if it was needed
-    unconverged: Terms  # judged by fit alone, since their profile failed
+    steps: list[Step]  # each with what its term paid, and the BIC or AIC of the model left
+    unconverged: int  # terms judged by the fit alone, since their profile failed
 
 
 def descend(design: Design, pool: Terms, criterion: str, kind: str) -> Descent:
-    """Each step records what its term paid, and the BIC or AIC of the model that is left."""
-    fits, ael = _Fits(design, pool), _Likelihood(design, pool, kind)
+    fits, likelihood = _Fits(design, pool), _Likelihood(design, pool, kind)
     per_column = 2.0 if criterion == "aic" else np.log(design.n)
-    forced = np.array([term in design.keep for term in pool], dtype=bool)
-    kept = len(design.keep)
+    kept = [at for at, term in enumerate(pool) if term in design.keep]
     most = len(pool) if design.max_terms is None else design.max_terms
     model = fits.whole
 
@@ -51,24 +45,26 @@ def descend(design: Design, pool: Terms, criterion: str, kind: str) -> Descent:
         value = fits.misfit(model) + per_column * (model.rank + design.intercept)
         return Step(stage, (), left, len(model.members), statistic, value)
 
-    steps, statistic = [step("pool", (), np.nan)], None
-    while len(model.members) > kept:
+    steps = [step("pool", (), np.nan)]
+    while len(model.members) > len(kept):
         paid, df = fits.rises(model)
-        paid[forced] = np.inf
+        paid[kept] = np.inf
         price = per_column * df + 1e-9
         if criterion == "bic":
-            price += search_price(len(pool) - kept, len(model.members) - kept)
+            price += search_price(len(pool) - len(kept), len(model.members) - len(kept))
         # The likelihood can only object to more terms, so it waits until the fit objects to none.
-        stage = "descent"
-        if (paid >= price).all() and len(model.members) <= most:
-            stage, (statistic, paid) = "likelihood", ael.rises(model.members, price, paid)
-            if (paid >= price).all():
+        if (paid < price).any() or len(model.members) > most:
+            at = len(pool) - 1 - int((price - paid)[::-1].argmax())
+            stage, statistic = "descent", paid[at]
+        else:
+            prices = {pool[at]: price[at] for at in model.members if paid[at] < np.inf}
+            objection = likelihood.objection(tuple(pool[at] for at in model.members), prices)
+            if objection is None:
                 break
-        weakest = len(pool) - 1 - int((price - paid)[::-1].argmax())
-        model, statistic = model.drop(weakest), None
-        steps.append(step(stage, (pool[weakest],), paid[weakest]))
-    terms = tuple(pool[t] for t in model.members)
-    return Descent(terms, steps, statistic, tuple(sorted(ael.unconverged)))
+            stage, at, statistic = "likelihood", pool.index(objection[0]), objection[1]
+        model = model.drop(at)
+        steps.append(step(stage, (pool[at],), statistic))
+    return Descent(tuple(pool[at] for at in model.members), steps, len(likelihood.unconverged))
 
 
 class _Fits:
@@ -103,42 +99,40 @@ class _Fits:
 
 
 class _Likelihood:
-    """How much W* rises without each term, always with the whole pool's equations."""
+    """How much W* rises without each term, with the equations of the whole pool."""
 
     def __init__(self, design: Design, pool: Terms, kind: str) -> None:
-        self.design, self.terms, self.kind = design, np.array(pool, dtype=np.intp), kind
+        self.design, self.pool, self.kind = design, pool, kind
         self.room = ceiling(design.n) / 2 if kind == "adjusted" else np.inf
         self.unconverged: set[int] = set()
 
-    def rises(self, members: Terms, price: Vector, paid: Vector) -> tuple[float | None, Vector]:
-        """W* if it was needed, and `paid`, lowered wherever the likelihood pays less."""
-        terms = self.terms[list(members)]
+    def objection(self, terms: Terms, prices: dict[int, float]) -> tuple[int, float] | None:
+        """The most doubtful term that does not pay its price, and what it does pay."""
+        doubtful = self._doubtful(terms, prices)
+        if not doubtful:
+            return None
+        pool = Pool(self.design, self.pool, self.kind)
+        now = pool.profile(pool.free(terms))
+        for term in doubtful:
+            if now.statistic + prices[term] >= self.room:  # so near its ceiling, W* cannot judge
+                continue
+            rest = tuple(t for t in terms if t != term)
+            without = pool.profile(pool.free(rest))
+            if not (now.converged and without.converged):
+                self.unconverged.add(term)
+            elif without.statistic - now.statistic < prices[term]:
+                # The fit needs this term, so its equations cannot be met without it. Left in the
+                # pool, they would hold W* on a plateau where removing others costs nothing.
+                self.pool = rest
+                return term, without.statistic - now.statistic
+        return None
+
+    def _doubtful(self, terms: Terms, prices: dict[int, float]) -> list[int]:
         linear = self.design
         if linear.family != GAUSSIAN:
-            linear, fit = linearised(self.design, tuple(terms.tolist()))
+            linear, fit = linearised(self.design, terms)
             if fit.separated:  # the equations have no solution
-                return None, paid
-        wald = sandwich_wald(linear, tuple(terms.tolist()))
-        doubtful = [
-            t
-            for t, statistic in zip(members, wald, strict=True)
-            if paid[t] < np.inf and statistic / OVERWHELMING < price[t] < self.room
-        ]
-        if not doubtful:
-            return None, paid
-        now = self._profile(terms)
-        for t in doubtful:
-            if now.statistic + price[t] < self.room:  # nearer its ceiling, W* cannot judge
-                without = self._profile(terms[terms != self.terms[t]])
-                if now.converged and without.converged:
-                    paid[t] = min(paid[t], without.statistic - now.statistic)
-                else:
-                    self.unconverged.add(int(self.terms[t]))
-        return now.statistic, paid
-
-    def _profile(self, terms: Indices) -> Profile:
-        return self._pool.profile(self._pool.free(terms))
-
-    @cached_property
-    def _pool(self) -> Pool:
-        return Pool(self.design, self.terms.tolist(), self.kind)
+                return []
+        wald = dict(zip(terms, sandwich_wald(linear, terms), strict=True))
+        margins = {term: wald[term] / price for term, price in prices.items() if price < self.room}
+        return sorted((t for t in margins if margins[t] < OVERWHELMING), key=margins.__getitem__)

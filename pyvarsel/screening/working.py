@@ -39,9 +39,15 @@ class Errors:
         if self.design.family != GAUSSIAN:
             return self._linearised(terms)
         df = self.design.n - self.design.intercept - self.design.widths[list(terms)].sum()
-        if self.robust and df >= ENOUGH_DF:
+        if self.robust and df >= ENOUGH_DF and not self._lumpy:
             return self._adapted(terms, df)
         return Working(self.plain, self.plain)
+
+    @cached_property
+    def _lumpy(self) -> bool:
+        """Whether a fifth of the responses share one value, which a robust fit would cling to."""
+        ordered, lump = np.sort(self.plain.y), self.design.n // 5
+        return bool((ordered[lump:] == ordered[:-lump]).any())
 
     @cached_property
     def _sizes(self) -> Vector | None:
