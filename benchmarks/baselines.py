@@ -20,7 +20,8 @@ y <- values[, 1]
 X <- values[, -1]
 d <- data.frame(y, X)
 invisible(glmnet::glmnet(X[, 1:3], y))
-cat(min(replicate({repeats}, system.time({call})[["elapsed"]])))
+times <- replicate({repeats}, system.time({call}))
+cat(min(times["elapsed", ]), min(times["user.self", ] + times["sys.self", ]))
 """
 CV = "glmnet::cv.glmnet(X, y, foldid = (seq_len(n) - 1) %% 10 + 1)"
 
@@ -41,25 +42,27 @@ def in_r(call, X, y, repeats):
         data, script = Path(folder, "data.bin"), Path(folder, "time.R")
         np.column_stack([y, X]).T.tofile(data)
         script.write_text(R.format(call=call, repeats=repeats))
-        return float(subprocess.check_output(["Rscript", script, data, str(len(y))]))
+        output = subprocess.check_output(["Rscript", script, data, str(len(y))])
+    return np.array(output.split(), dtype=float)
 
 
 def in_python(function, X, y):
-    """The best wall time of five calls, and the CPU time of that call."""
+    """The best wall time and the best CPU time of five calls."""
     times = []
     for _ in range(5):
         wall, cpu = time.perf_counter(), time.process_time()
         function(X, y)
         times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return min(times)
+    return np.min(times, axis=0)
 
 
 if __name__ == "__main__":
-    print("| Method | Size | pyvarsel | its CPU time | R | Ratio |\n|---|---|---|---|---|---|")
+    print("| Method | Size | Clock | pyvarsel | R | Ratio |\n|---|---|---|---|---|---|")
     for name, n, p, function, call, repeats in CASES:
         rng = np.random.default_rng(0)
         X = rng.normal(size=(n, p))
         y = X[:, :8] @ rng.uniform(0.4, 1, 8) + rng.normal(size=n)
-        (ours, cpu), theirs = in_python(function, X, y), in_r(call, X, y, repeats)
-        times = f"{ours:.3f} s | {cpu:.3f} s | {theirs:.2f} s | {theirs / ours:.1f}"
-        print(f"| `{name}` | {n:,} x {p:,} | {times} |", flush=True)
+        both = in_python(function, X, y), in_r(call, X, y, repeats)
+        for clock, ours, theirs in zip(("wall", "CPU"), *both, strict=True):
+            times = f"{ours:.3f} s | {theirs:.2f} s | {theirs / ours:.1f}"
+            print(f"| `{name}` | {n:,} x {p:,} | {clock} | {times} |", flush=True)

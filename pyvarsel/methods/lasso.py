@@ -9,7 +9,9 @@ import pandas as pd
 
 from pyvarsel.baselines.lasso import Lasso, elastic_net
 from pyvarsel.design.arrays import Indices
-from pyvarsel.errors import ConvergenceWarning, DataError, OptionError
+from pyvarsel.design.families import GAUSSIAN
+from pyvarsel.design.regression import regress
+from pyvarsel.errors import ConvergenceWarning, DataError, OptionError, SelectionWarning
 from pyvarsel.inputs.columns import Factor
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.prepared import Prepared
@@ -97,6 +99,14 @@ def lasso(
         details["lambda_1se"] = float(fit.lams[fit.validation.within_one_se])
     elif fit.lam != lam:
         notes.append(f"The path ended at lambda = {fit.lam:.4g}, to stay within max_terms.")
+    if design.family != GAUSSIAN:
+        free = design.matrix(design.keep if fit.lam else fit.terms)
+        if regress(free, design.y, design.weights, design.offset, design.family).separated:
+            notes.append(
+                "Terms without a penalty separate the response perfectly, so the size of their "
+                "coefficients is arbitrary."
+            )
+            warnings.warn(notes[-1], SelectionWarning, stacklevel=2)
     if not fit.converged:
         notes.append("The solver did not converge at some lambda, so the selection may be off.")
         warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)

@@ -116,10 +116,10 @@ def explained(
         variance, df = _log_variance(r2, residuals, M.p)
         return Estimate(raw, max(1 - raw, 0) * variance**0.5, lam, M.kind, M.p, df, ())
 
-    # The variance of the squared error, beyond that of normal errors.
     leverages = M.vectors**2
     kappa = np.mean((t**2 - 1 - (leverages @ M.values - 1) * r2) ** 2) - 4 * r2 + 2 * r2**2
-    excess = max(kappa, 0) - 2 * (1 - r2) ** 2
+    # With few columns the signal swamps kappa, but then the residuals show the errors well.
+    kurtosis = _kurtosis(residuals, M.p)[0] if M.p <= 2 * design.n / 3 else None
     C_ii = 1 - design.intercept * design.weights / design.weights.sum()
 
     def variance_at(r: float) -> float:
@@ -128,12 +128,14 @@ def explained(
             2 tr(BSBS) - 2 r² tr(BM)² (1 / p - 1 / N) + excess sum B_ii²
 
         B is W / d, less a multiple of C if t was scaled by its own variance. A covariance that
-        was estimated on N degrees of freedom misjudges the strength of the signal.
+        was estimated on N degrees of freedom misjudges the strength of the signal. `excess` is
+        the variance of the squared error, kappa, less what it would be for normal errors.
         """
         s = r * m + 1 - r
         b = w - counts @ (w * s) / freedom if y_variance is None else w
         B_ii = leverages @ (b[:-1] - b[-1]) + b[-1] * C_ii
         normal = 2 * counts @ (b * s) ** 2 - 2 * (r * b @ m) ** 2 * (1 / M.p - 1 / M.freedom)
+        excess = max(kappa, 0) - 2 * (1 - r2) ** 2 if kurtosis is None else kurtosis * (1 - r) ** 2
         return float(normal + excess * B_ii @ B_ii)
 
     se = max(variance_at(r2), 0) ** 0.5
@@ -143,17 +145,24 @@ def explained(
 def _log_variance(r2: float, residuals: Vector, p: int) -> tuple[float, float]:
     """The variance of log(1 - r2) under the sample covariance, and its degrees of freedom.
 
-    It is (4 r2 + kurt r2²) / n + 2p / (n (n - p)). Residuals look more normal than the errors,
-    so their excess kurtosis is divided by (1 - (p + 1) / n)². With long tails that is a mean of
-    fourth powers which a few rows decide, and Satterthwaite's degrees of freedom allow for it.
+    It is (4 r2 + kurt r2²) / n + 2p / (n (n - p)). With long tails a few rows decide kurt, and
+    Satterthwaite's degrees of freedom allow for that.
+    """
+    n, (kurtosis, se) = len(residuals), _kurtosis(residuals, p)
+    variance = (4 * r2 + kurtosis * r2**2) / n + 2 * p / (n * (n - p))
+    wobble = se * r2**2 / n / variance
+    return variance, max(2 / max(wobble**2, 1e-9), 2)
+
+
+def _kurtosis(residuals: Vector, p: int) -> tuple[float, float]:
+    """The errors' excess kurtosis, and its standard error as a mean of fourth powers.
+
+    Residuals look more normal than the errors, so theirs is divided by (1 - (p + 1) / n)².
     """
     n, spread = len(residuals), np.mean(residuals**2)
     fourth = (residuals**2 / spread) ** 2 if spread > 0 else np.ones(n)
     shrink = max(1 - (p + 1) / n, 1 / n) ** 2
-    kurtosis = max((fourth.mean() - 3) / shrink, -2)
-    variance = (4 * r2 + kurtosis * r2**2) / n + 2 * p / (n * (n - p))
-    wobble = fourth.var() / n * (r2**2 / n / shrink / variance) ** 2
-    return float(variance), float(np.clip(2 / max(wobble, 1e-9), 2, None))
+    return float(max((fourth.mean() - 3) / shrink, -2)), float(fourth.std() / n**0.5 / shrink)
 
 
 def _clip(share: float) -> float:

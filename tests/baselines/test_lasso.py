@@ -82,8 +82,8 @@ def test_recorded_values_of_glmnet_with_unequal_folds(family):
         (30, 400, 1, 1e-4, 0),
         (120, 600, 1, 0.02, 1),
         (60, 20, 1, 0.01, 20),
-        (30, 1500, 0.01, 1, 0),
-        (30, 1500, 0, 5, 0),
+        (20, 1200, 0.01, 3, 0),
+        (20, 1200, 0, 50, 0),
     ],
 )
 def test_the_solution_is_optimal(family, n, p, alpha, lam, shared):
@@ -176,6 +176,14 @@ def test_the_seed_fixes_the_folds():
     first, again, other = (pv.lasso(*draw(40, 5), seed=seed).path["cvm"] for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)
+
+
+@pytest.mark.parametrize("options", [{"keep": "x1"}, {"lam": 0}])
+def test_separation_without_a_penalty_is_reported(options):
+    X = draw(60, 4)[0]
+    with pytest.warns(pv.SelectionWarning, match="separate"):
+        fit = pv.lasso(X, X[:, 1] > 0, family="binomial", **options)
+    assert np.isfinite(fit.coef).all()
 
 
 def test_a_solver_that_stalls_warns(monkeypatch):

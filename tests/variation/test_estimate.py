@@ -60,7 +60,7 @@ def test_the_sample_covariance_gives_adjusted_r2(lam, intercept):
     assert found.raw == pytest.approx(expected, abs=1e-12)
 
 
-@pytest.mark.parametrize("p", [20, 90])
+@pytest.mark.parametrize("p", [40, 90])
 def test_the_formulas_written_with_whole_matrices(p):
     n = 50
     X, y, sigma = draw(n, p, 0.5)
@@ -120,7 +120,9 @@ def test_a_wide_sparse_matrix_is_read_in_blocks():
     assert found.raw == pytest.approx((t @ W @ t - np.trace(W)) / np.sum(W**2))
 
 
-@pytest.mark.parametrize(("covariance", "p"), [("sample", 3), ("independent", 100)])
+@pytest.mark.parametrize(
+    ("covariance", "p"), [("sample", 3), ("independent", 3), ("independent", 140)]
+)
 def test_intervals_cover(covariance, p):
     draws = (draw(200, p, seed=seed)[:2] for seed in range(300))
     low, high = np.transpose([estimate(*xy, covariance=covariance).interval() for xy in draws])
