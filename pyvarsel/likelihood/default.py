@@ -52,8 +52,10 @@ def default(
         cautions += [] if found.settled else [isis.UNSETTLED]
 
     descent = descend(working.judged, pool, criterion, kind)
-    terms = descent.terms if descent.terms == pool else second_look(working, space, descent.terms)
-    steps += descent.steps
+    terms, steps = descent.terms, steps + descent.steps
+    if terms != pool:
+        vetoed = {step.left[0] for step in descent.steps if step.stage == "likelihood"}
+        terms = design.with_margins(set(second_look(working, space, terms)) - vetoed)
     if added := tuple(term for term in terms if term not in descent.terms):
         steps.append(Step("second look", added, (), len(terms), np.nan, np.nan))
     if descent.unconverged:

@@ -15,14 +15,13 @@ import numpy as np
 from pyvarsel.design.arrays import Indices, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN
-from pyvarsel.design.regression import regress
 from pyvarsel.design.steps import Step
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.likelihood.subsets import Pool
 from pyvarsel.screening.criteria import search_price
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.influence import sandwich_wald
-from pyvarsel.screening.working import linearised
+from pyvarsel.screening.working import deviance, linearised
 
 OVERWHELMING = 3  # a sandwich Wald statistic this many times the price needs no profile
 
@@ -93,9 +92,7 @@ class _Fits:
         return self.design.n * np.log(np.maximum(rss, self.space.floor) / self.design.n)
 
     def _deviance(self, members: Terms) -> float:
-        design = self.design
-        Z = design.matrix([self.pool[t] for t in members])
-        return regress(Z, design.y, design.weights, design.offset, design.family).deviance
+        return deviance(self.design, tuple(self.pool[t] for t in members))
 
 
 class _Likelihood:
@@ -112,12 +109,12 @@ class _Likelihood:
         if not doubtful:
             return None
         pool = Pool(self.design, self.pool, self.kind)
-        now = pool.profile(pool.free(terms))
+        now = pool.profile(pool.free(terms), rough=True)
         for term in doubtful:
             if now.statistic + prices[term] >= self.room:  # so near its ceiling, W* cannot judge
                 continue
             rest = tuple(t for t in terms if t != term)
-            without = pool.profile(pool.free(rest))
+            without = pool.profile(pool.free(rest), rough=True)
             if not (now.converged and without.converged):
                 self.unconverged.add(term)
             elif without.statistic - now.statistic < prices[term]:

@@ -19,11 +19,11 @@ def labelled(
     for caution in choice.cautions:
         warnings.warn(caution, SelectionWarning, stacklevel=4)
     return selection(
-        prepared.as_printed(choice.terms),
+        prepared,
         choice.terms,
         path=choice.steps,
         notes=choice.notes + choice.cautions,
-        details=details | getattr(choice, "details", {}),
+        details=details | choice.details,
         scores=np.sqrt(partial_r2(prepared.design, ())[0]),
         **labels,
     )

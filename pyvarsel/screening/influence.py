@@ -41,7 +41,7 @@ def second_look(working: Working, space: Space, terms: Terms) -> Terms:
     if found == terms:
         return terms
     paid, df = _without_best_rows(design, found, 2)
-    holds = np.isfinite(paid) & (paid > df * np.log(design.n) + _price(design, found))
+    holds = np.isfinite(paid) & (paid > 2 * df * np.log(design.n) + _price(design, found))
     return design.with_margins([*terms, *np.array(found)[holds]])
 
 
@@ -50,38 +50,49 @@ def _price(design: Design, terms: Terms) -> float:
 
 
 def _without_best_rows(design: Design, terms: Terms, rows: int) -> tuple[Vector, Indices]:
-    """Each term's rise in n log RSS, without the `rows` that add most to it, and its df.
+    """Each term's rise in n log RSS without the `rows` that add most to it, and its df.
 
-    Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
+    Leaving out rows with residuals e and hat matrix H lowers an RSS by e' (I - H)^-1 e.
     """
     model = Model.of(design, terms)
-    (own, leverage), floor = _rows(design, model), model.space.floor
-    residuals = model.residual + np.einsum("td,tdi->ti", model.leaving @ model.along, own)
-    with_term = model.residual**2 / np.maximum(1 - leverage, 1e-9)
-    without = residuals**2 / np.maximum(1 - leverage + (own**2).sum(axis=1), 1e-9)
-
+    own, basis, floor = (
+        model.leaving @ model.basis,
+        _with_intercept(design, model),
+        model.space.floor,
+    )
     rss, df = model.removals()
-    support = without / np.maximum(rss, floor)[:, None] - with_term / max(model.rss, floor)
+    without = model.residual + np.einsum("td,tdi->ti", model.leaving @ model.along, own)
+    support = without**2 / np.maximum(rss, floor)[:, None] - model.residual**2 / max(
+        model.rss, floor
+    )
     best = np.argpartition(support, -rows, axis=1)[:, -rows:]
-    larger = rss - np.take_along_axis(without, best, axis=1).sum(axis=1)
-    smaller = model.rss - with_term[best].sum(axis=1)
+
+    each = np.arange(len(terms))[:, None]
+    rest = (1 + 1e-9) * np.eye(rows) - _gram(basis.T[best])
+    larger = rss - _form(rest + _gram(own[each, :, best]), without[each, best])
+    smaller = model.rss - _form(rest, model.residual[best])
     return design.n * np.log(np.maximum(larger, floor) / np.maximum(smaller, floor)), df
 
 
 def sandwich_wald(design: Design, terms: Terms) -> Vector:
     """Each term's Wald statistic with the jackknife's covariance, which allows uneven errors."""
     model = Model.of(design, terms)
-    own, leverage = _rows(design, model)
-    influence = own * (model.residual / np.maximum(1 - leverage, 1e-9))
-    covariance = influence @ influence.transpose(0, 2, 1)
-    covariance += np.eye(own.shape[1]) * (model.space.floor + 1e-12 * model.rss)
-    effects = model.leaving @ model.along
-    return np.vecdot(effects, np.linalg.solve(covariance, effects[..., None])[..., 0])
+    leverage = (_with_intercept(design, model) ** 2).sum(axis=0)
+    influence = model.leaving @ model.basis * (model.residual / np.maximum(1 - leverage, 1e-9))
+    padding = np.eye(influence.shape[1]) * (model.space.floor + 1e-12 * model.rss)
+    return _form(_gram(influence) + padding, model.leaving @ model.along)
 
 
-def _rows(design: Design, model: Model) -> tuple[Matrix, Vector]:
-    """By row: the directions that each term alone provides, and the leverages."""
-    of_intercept = design.intercept / design.weights.sum() * design.weights
-    return model.leaving @ model.basis, of_intercept + np.einsum(
-        "ki,ki->i", model.basis, model.basis
-    )
+def _with_intercept(design: Design, model: Model) -> Matrix:
+    constant = design.intercept * np.sqrt(design.weights / design.weights.sum())
+    return np.vstack([constant, model.basis])
+
+
+def _gram(A: Matrix) -> Matrix:
+    """A A', for each of a stack."""
+    return A @ A.transpose(0, 2, 1)
+
+
+def _form(A: Matrix, x: Matrix) -> Vector:
+    """x' A^-1 x, for each of a stack."""
+    return np.vecdot(x, np.linalg.solve(A, x[..., None])[..., 0])

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pyvarsel.design.design import Terms
 from pyvarsel.design.families import GAUSSIAN
-from pyvarsel.design.regression import regress
-from pyvarsel.screening.criteria import Criterion, QuasiBIC
+from pyvarsel.screening.engine import Model
+from pyvarsel.screening.criteria import GLMBIC, Criterion
 from pyvarsel.screening.influence import second_look, supported
 from pyvarsel.screening.search import Search
 from pyvarsel.screening.shortlist import Shortlist
 from pyvarsel.screening.space import Space
-from pyvarsel.screening.working import Errors, Working
+from pyvarsel.screening.working import Errors, Working, deviance
 
 ROUNDS = 40
 VENTURES = 8
 LENIENCY = 4  # what a venture takes off each term's price
 STRICT = 4
+REACH = 10
 UNSETTLED = f"Screening had not settled after {ROUNDS} rounds, so a better model may exist."
 
 
@@ -52,9 +54,9 @@ def iterate(errors: Errors, shortlist: Shortlist, kind: Callable[..., Criterion]
     while current not in seen and len(seen) < ROUNDS and ventures <= VENTURES:
         working = seen[current] = errors(current)
         space = shortlist.space(working, current)
-        search = Search(working.linear, space, kind if gaussian else QuasiBIC)
+        search = Search(working.linear, space, kind if gaussian else _glm_kind(working, current))
         search.around(current)
-        if venturing and gaussian and working.devices:
+        if venturing:
             proposal = search.priced(STRICT)
         else:
             proposal = _best(working, current, search)
@@ -66,8 +68,12 @@ def iterate(errors: Errors, shortlist: Shortlist, kind: Callable[..., Criterion]
                 checked[proposal] = terms
             proposal = checked.get(proposal, proposal)
             answer = proposal, seen.get(proposal, working), space, search
-        current, venturing = proposal, proposal in seen
-        if venturing and len(ahead := search.priced(-LENIENCY)) >= len(proposal) + 2:
+        last, current, venturing = current, proposal, proposal in seen
+        if (
+            venturing
+            and len(ahead := search.priced(-LENIENCY, len(last) + design.n // REACH))
+            >= len(proposal) + 2
+        ):
             current, ventures = ahead, ventures + 1
     terms, working, space, search = answer
     named = space.first_of_twins(terms, design.keep)
@@ -79,14 +85,22 @@ def _best(working: Working, current: Terms, search: Search) -> Terms:
     design, best = working.judged, search.terms(search.best)
     if design.family == GAUSSIAN:
         return best
-    close = [rung for rung in search.ladder.values() if rung.score < search.best.score + 12]
+    close = [rung.terms for rung in search.climb(best) if rung.score < search.best.score + 12]
     contenders = {current, design.with_margins(current + best)}
-    contenders.update(map(search.terms, close))
+    contenders.update(close)
 
     def score(terms: Terms) -> float:
         if len(terms) > search.most_terms:
             return np.inf
-        fit = regress(design.matrix(terms), design.y, design.weights, design.offset, design.family)
-        return search.criterion(fit.deviance, (~fit.aliased).sum(), len(terms) - len(design.keep))
+        rank = design.widths[list(terms)].sum()
+        return deviance(design, terms) + search.criterion.penalty(
+            rank, len(terms) - len(design.keep)
+        )
 
     return min(sorted(contenders), key=score)
+
+
+def _glm_kind(working: Working, current: Terms) -> Callable[..., Criterion]:
+    design = working.judged
+    gained = deviance(design, design.keep) - deviance(design, current)
+    return partial(GLMBIC, current=Model.of(working.linear, current).rss, gained=gained)

@@ -81,9 +81,9 @@ class Search:
             if set(self.best.terms) == before and self.best.rank > self.base.rank:
                 break
 
-    def priced(self, extra: float) -> Terms:
-        """The best model met if each term must pay `extra` more."""
-        rungs = self.ladder.values()
+    def priced(self, extra: float, most: float = np.inf) -> Terms:
+        """The best model met of at most `most` terms, if each must pay `extra` more."""
+        rungs = [rung for size, rung in self.ladder.items() if size <= most]
         return self.terms(min(rungs, key=lambda rung: rung.score + extra * len(rung.terms)))
 
     def terms(self, rung: Rung) -> Terms:

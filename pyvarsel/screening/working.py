@@ -104,6 +104,11 @@ def linearised(design: Design, terms: Terms) -> tuple[Design, Regression]:
     return design.working(response, design.weights * variance), fit
 
 
+def deviance(design: Design, terms: Terms) -> float:
+    Z = design.matrix(terms)
+    return regress(Z, design.y, design.weights, design.offset, design.family).deviance
+
+
 def _far_from_normal(model: Model, df: int) -> bool:
     """Whether pseudo-responses would cut the error variance by more than chance explains.
 
