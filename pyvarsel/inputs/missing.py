@@ -114,6 +114,7 @@ class Filled(Store):
         return _blocks(self, np.arange(self.shape[1]))
 
 
+@np.errstate(invalid="ignore")  # R's NA is a signalling NaN
 def fill(design: Design, columns: Indices) -> Design:
     """`design` with the missing values of `columns` replaced by those columns' weighted means."""
     means = []
