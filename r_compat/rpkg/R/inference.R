@@ -1,0 +1,103 @@
+# Screening, tests, and the two functions that resample a selector.
+
+screen_terms <- function(formula, data = NULL, y = NULL, family = "gaussian", offset = NULL,
+                         keep = NULL, weights = NULL, missing = "drop") {
+  as_noted_table(run("screen", read_arguments(environment(), parent.frame())))
+}
+
+el_test <- function(formula, data = NULL, y = NULL, drop = NULL, coef = NULL,
+                    likelihood = "adjusted", family = "gaussian", weights = NULL, offset = NULL,
+                    missing = "drop") {
+  given <- read_arguments(environment(), parent.frame())
+  problem <- given$problem
+  if (is.null(problem$frame)) {
+    problem$assign <- seq_along(problem$plain)
+    colnames(problem$x) <- term_names(problem, problem$assign)
+  }
+  labels <- coefficient_labels(problem$x, problem$assign, problem$plain, problem$intercept)
+  if (!is.null(names(coef))) {
+    in_python <- c(if (problem$intercept) "Intercept", sub("^Intercept$", "`Intercept`", colnames(problem$x)))
+    known <- match(names(coef), labels)
+    given$options$coef <- setNames(as.list(coef), ifelse(is.na(known), names(coef), in_python[known]))
+  }
+  test <- run("el_test", given)
+  names(test$hypothesis) <- labels[match(names(test$hypothesis), names(test$coef))]
+  names(test$coef) <- labels
+  test$coefficients <- test$coef
+
+  # The fields that print() and broom expect of a test.
+  test$statistic <- c("-2 log likelihood ratio" = test$statistic)
+  test$parameter <- c(df = test$df)
+  test$p.value <- test$pvalue
+  test$method <- paste0("Empirical likelihood ratio test (", test$likelihood, ")")
+  test$data.name <- toString(paste(names(test$hypothesis), "=", test$hypothesis), width = 200)
+  structure(test, class = c("pyvarsel_test", "htest"))
+}
+
+print.pyvarsel_test <- function(x, ...) {
+  NextMethod()
+  print_notes(c(if (!x$converged) x$status, x$notes))
+  invisible(x)
+}
+
+split_inference <- function(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05,
+                            splits = 50, quantile = 0.3, seed = NULL, n_jobs = NULL,
+                            offset = NULL, weights = NULL) {
+  selector <- selector_name(selector)
+  as_noted_table(run("split_inference", read_arguments(environment(), parent.frame(), list(...))))
+}
+
+stability <- function(selector, formula, data = NULL, y = NULL, ..., pairs = 50, threshold = 0.6,
+                      seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL) {
+  selector <- selector_name(selector)
+  given <- read_arguments(environment(), parent.frame(), list(...))
+  result <- run("stability", given)
+  result$recipe <- recipe(given$problem, result$positions, as_candidates = TRUE)
+  structure(result, class = "pyvarsel_stability")
+}
+
+predict.pyvarsel_stability <- function(object, newdata, type = c("response", "link"), offset = NULL,
+                                       ...) {
+  no_more(...)
+  each <- predictions(object$recipe, object$submodels, object$family, newdata, offset, match.arg(type))
+  setNames(rowMeans(each), rownames(newdata))
+}
+
+tidy.pyvarsel_stability <- function(x, ...) {
+  terms <- names(x$frequency)
+  data.frame(term = terms, frequency = unname(x$frequency), selected = terms %in% x$selected)
+}
+
+print.pyvarsel_stability <- function(x, ...) {
+  cat("Stability over", ncol(x$submodels), "halves of", x$nobs, "rows\n\n")
+  table <- tidy(x)[order(-x$frequency), ]
+  print(utils::head(table, length(x$selected) + 10), row.names = FALSE)
+  print_notes(c(paste("Expected false selections: at most", signif(x$bound, 2)), x$notes))
+  invisible(x)
+}
+
+run <- function(name, given) {
+  result <- bridge(name, columns_for_python(given$problem), given$options)
+  result$notes <- c(given$problem$notes, result$notes)
+  result
+}
+
+as_noted_table <- function(result) {
+  do.call(structure, c(list(result$table), result[names(result) != "table"]))
+}
+
+selector_name <- function(selector) {
+  selectors <- list(
+    isis_ael = isis_ael, sis_ael = sis_ael, r2_select = r2_select, step = stepwise, lasso = lasso
+  )
+  if (identical(selector, "stepwise")) return("step")
+  if (is.character(selector)) return(selector)
+  found <- names(Filter(function(each) identical(each, selector), selectors))
+  if (!length(found)) {
+    refuse(
+      "selector must be isis_ael, sis_ael, r2_select, stepwise or lasso; give its options after the data",
+      kind = "OptionError"
+    )
+  }
+  found
+}

@@ -1,0 +1,34 @@
+\name{lasso}
+\alias{lasso}
+\title{The Lasso and the Elastic Net}
+\description{
+Follows the conventions of \pkg{glmnet}. A term is selected if any of its columns has a
+coefficient, and terms in \code{keep} are not penalised.
+}
+\usage{
+lasso(formula, data = NULL, y = NULL, lam = "1se", alpha = 1, folds = 10, seed = NULL,
+  exact = NULL, family = "gaussian", offset = NULL, keep = NULL, weights = NULL,
+  max_terms = NULL, missing = "drop")
+}
+\arguments{
+  \item{formula}{\formulaarg}
+  \item{data, y}{\dataarg}
+  \item{lam}{\code{"1se"} or \code{"min"} to choose lambda by cross-validation, or its value.}
+  \item{alpha}{From 0 (ridge) to 1 (lasso).}
+  \item{folds}{The number of folds, or a fold id for each row.}
+  \item{seed}{\seedarg}
+  \item{exact}{Whether to solve the whole path to rounding error. By default that is done up to
+    100 rows or 100 columns.}
+  \item{family}{\familyarg}
+  \item{offset, weights}{\rowsarg}
+  \item{keep}{Names of terms that are always in the model.}
+  \item{max_terms}{The most terms that may be selected, counting \code{keep}.}
+  \item{missing}{\missingarg}
+}
+\value{
+A \link{pyvarsel_selection} with penalised coefficients. \code{details} has the lambdas.
+}
+\examples{
+set.seed(1)
+lasso(mpg ~ ., mtcars)
+}

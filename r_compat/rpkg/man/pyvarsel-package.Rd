@@ -1,0 +1,29 @@
+\name{pyvarsel-package}
+\alias{pyvarsel-package}
+\alias{pyvarsel}
+\title{Which Variables Matter in a Linear Model}
+\description{
+Start with \code{\link{isis_ael}}. The other selectors are \code{\link{sis_ael}},
+\code{\link{r2_select}}, \code{\link{stepwise}} and \code{\link{lasso}}.
+\code{\link{stability}} and \code{\link{split_inference}} say how sure a selection is.
+}
+\section{Formulas}{
+Formulas are coded by \code{\link{model.matrix}}, and a factor or a spline is one term. Numeric
+columns that stand alone bypass it, so \code{y ~ .} works on any number of them. A dot leaves
+out the columns named as \code{weights} or \code{offset}, and text with a different value in
+every row. When \code{data} is given, every variable must use one of its columns.
+
+The columns of a matrix without names are called \code{V1}, \code{V2} and so on.
+}
+\section{Python}{
+The work is done by the Python package \code{pyvarsel}, through \pkg{reticulate}. \code{Rscript
+r_compat/install.R}, in a clone, puts it in the virtual environment \code{r-pyvarsel}. To use
+another Python that has it, set \env{RETICULATE_PYTHON}.
+}
+\section{Conditions}{
+Refused input is an error of class \code{pyvarsel_error}. A warning from Python has the class
+\code{pyvarsel_warning}.
+}
+\examples{
+isis_ael(mpg ~ ., mtcars)
+}

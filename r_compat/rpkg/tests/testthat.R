@@ -1,0 +1,4 @@
+library(testthat)
+library(pyvarsel)
+
+test_check("pyvarsel")
