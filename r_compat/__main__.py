@@ -1,0 +1,42 @@
+"""`python -m r_compat`: compare pyvarsel with R's lm, step, glmnet and emplik."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from pyvarsel.design.families import FAMILIES
+from pyvarsel.errors import InputError
+from pyvarsel.inputs.files import read_table
+from r_compat.checks import check, record
+from r_compat.rscript import RError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 if all agree, 1 on a mismatch, and 2 if the check could not be made."""
+    parser = argparse.ArgumentParser(prog="python -m r_compat", description=__doc__)
+    add = parser.add_argument
+    add("file", metavar="FILE", nargs="?", help="your own table, in place of the examples")
+    add("formula", metavar="FORMULA", nargs="?", help="such as 'y ~ .'")
+    add("--family", choices=FAMILIES, default="gaussian")
+    add("--weights", metavar="COLUMN", help="precision weights")
+    add("--recorded", action="store_true", help="compare with the recordings, even if R is here")
+    add("--record", action="store_true", help="record R's values for the examples again")
+    args = parser.parse_args(argv)
+    if args.file and (not args.formula or args.record):
+        parser.error("FILE goes with a FORMULA, and without --record")
+    try:
+        if args.record:
+            print(f"Recorded in {record()}")
+        data = read_table(args.file) if args.file else None
+        report = check(
+            args.formula, data, family=args.family, weights=args.weights, live=not args.recorded
+        )
+    except (InputError, RError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    print(report)
+    return 0 if report.passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,142 @@
+"""One model and its data, as both sides get them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pyvarsel as pv
+from pyvarsel.design.arrays import Indices
+from pyvarsel.design.design import Terms
+from pyvarsel.inputs.columns import Factor, Reading
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.inputs.prepared import Prepared
+from pyvarsel.inputs.syntax import tokenize, unquote
+from pyvarsel.inputs.tables import as_table
+from pyvarsel.likelihood.subsets import allowed
+from pyvarsel.results.eltest import ELTest
+from pyvarsel.results.stored import plain
+
+MOST_COLUMNS = 60  # in the model for lm, step and emplik, past which R takes minutes
+SCREENED = 10
+ALL_SUBSETS = 5  # of up to this many terms; otherwise those that lack one
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    formula: str
+    data: Any
+    family: str = "gaussian"
+    weights: Any = None
+
+    @cached_property
+    def whole(self) -> Prepared:
+        """All the terms, as the lasso gets them."""
+        return prepare(self.formula, self.data, family=self.family, weights=self.weights)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The terms for lm, step and emplik: all of them, or the top of the screening."""
+        design = self.whole.design
+        if design.store.shape[1] <= min(MOST_COLUMNS, design.n // 2):
+            return tuple(np.flatnonzero(~design.constant).tolist())
+        terms: Terms = ()
+        for name in pv.screen(self.whole)["term"].head(SCREENED):
+            more = design.with_margins((*terms, *self.whole.find(name, "terms")))
+            terms = more if len(design.columns(more)) <= design.n // 4 else terms
+        return terms
+
+    @cached_property
+    def table(self) -> dict[str, Reading]:
+        """The columns that `terms` and the response read, on the rows that are used."""
+        table, rows = as_table(self.data, "data"), self.whole.rows
+        text = self.whole.formula(self.terms)
+        names = {unquote(token) for token in tokenize(text)}.intersection(table.names)
+        readings = {name: table.read(name) for name in sorted(names)}
+        return {
+            name: Factor(x.codes[rows], x.levels) if isinstance(x, Factor) else x[rows]
+            for name, x in readings.items()
+        }
+
+    @cached_property
+    def model(self) -> Prepared:
+        """The model of `terms`, read from the very formula and columns that R gets."""
+        columns = {
+            name: pd.Categorical.from_codes(x.codes, pd.Index(x.levels))
+            if isinstance(x, Factor)
+            else x
+            for name, x in self.table.items()
+        }
+        text, weights = self.whole.formula(self.terms), self.whole.design.weights
+        return prepare(text, pd.DataFrame(columns), family=self.family, weights=weights)
+
+    @cached_property
+    def full(self) -> pv.Selection:
+        return pv.step(self.model, keep=list(self.model.terms))
+
+    @property
+    def folds(self) -> Indices:
+        """Over the caller's rows."""
+        return (np.cumsum(self.whole.rows) - 1) % 5 + 1
+
+    @cached_property
+    def subsets(self) -> list[Terms]:
+        """The subsets for emplik. There are none if the equations are not independent."""
+        design, fit = self.model.design, self.full.refit.fit
+        if fit.aliased.any() or fit.separated:
+            return []
+        count = design.n_terms
+        sizes = range(count + 1) if count <= ALL_SUBSETS else [0, count - 1]
+        listed = (s for size in sizes for s in combinations(range(count), size))
+        return [subset for subset in listed if allowed(design, subset)]
+
+    @cached_property
+    def profiles(self) -> list[ELTest]:
+        """Our test of each term."""
+        return [pv.el_test(self.model, drop=name) for name in self.model.terms]
+
+    def question(self) -> dict[str, Any]:
+        """What reference.R needs. It codes the formula itself, but glmnet gets our columns."""
+        design = self.whole.design
+        question: dict[str, Any] = {
+            "formula": self.whole.formula(self.terms),
+            "family": self.family,
+            "weights": design.weights,
+            "data": {name: _column(x) for name, x in self.table.items()},
+        }
+        if design.store.shape[1] > 1:
+            question["lasso"] = {
+                "x": design.store.take(np.arange(design.store.shape[1])),
+                "y": design.y,
+                "foldid": self.folds[self.whole.rows],
+                "intercept": design.intercept,
+            } | ({"offset": design.offset} if design.offset.any() else {})
+        if self.subsets and self.terms:
+            question["subsets"] = [{"terms": np.add(subset, 1)} for subset in self.subsets]
+            question["profiled"] = [test.coef for test in self.profiles]
+        return plain(question)
+
+
+def _column(reading: Reading) -> dict[str, Any]:
+    if not isinstance(reading, Factor):
+        return {"values": reading}
+    logical = all(isinstance(level, bool) for level in reading.levels)
+    levels = reading.levels if logical else [{"text": str(level)} for level in reading.levels]
+    return {"values": np.where(reading.codes < 0, np.nan, reading.codes + 1), "levels": levels}
+
+
+def examples() -> list[Case]:
+    restaurant, pupils = pv.datasets.load("restaurant"), pv.datasets.load("class")
+    counts = "restaurants ~ residents + spend + distance + offset(log(turnover) / 4)"
+    return [
+        Case("restaurant", "turnover ~ .", restaurant),
+        Case("class", "weight ~ .", pupils),
+        Case("class, binomial", "sex ~ age + height + weight", pupils, "binomial"),
+        Case("restaurant, Poisson", counts, restaurant, "poisson"),
+    ]
