@@ -66,7 +66,7 @@ def default(
     used = " and ".join(working.devices)
     if used:
         notes.append(f"Robust devices that helped to choose the terms: {used}.")
-    elif robust:
+    elif errors.robust:
         notes.append("No robust device was used: the residuals called for none, or were too few.")
     details = {"devices": list(working.devices)}
     return Choice(terms, tuple(steps), pool, tuple(notes), tuple(cautions), details)

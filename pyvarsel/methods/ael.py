@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pyvarsel.design.families import GAUSSIAN
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.likelihood.default import default
 from pyvarsel.likelihood.profile import KINDS
@@ -125,7 +124,6 @@ def _select(
     if algorithm == "published":
         choice, heading = published(design, **settings), f"E{criterion.upper()}"
     else:
-        robust = robust and design.family == GAUSSIAN
         choice, heading = default(design, robust=robust, **settings), criterion.upper()
     return labelled(
         prepared,

@@ -44,21 +44,3 @@ class ExtendedBIC(Criterion):
         penalty = self.penalty(rank, size)
         chance = penalty / max(self.df - rank, 1)
         return penalty - self.df * explained + rank * min(explained, chance + 3)
-
-
-@dataclass(frozen=True)
-class GLMBIC(Criterion):
-    """Deviance + k log n + 2 log choose(p, k), with the deviance read off a working response.
-
-    Near the current model, RSS and deviance move together. Towards the base the RSS rises too
-    slowly (the Hauck-Donner effect), so its rise is bent to reach the base's true deviance.
-    """
-
-    current: float  # the current model's RSS
-    gained: float  # how much lower its deviance is than the base's
-
-    def __call__(self, rss: float, rank: int, size: int) -> float:
-        rise, whole = rss - self.current, max(self.tss - self.current, self.floor)
-        if rise > 0:
-            rise += (rise / whole) ** 2 * max(self.gained - whole, 0)
-        return rise - self.gained + self.penalty(rank, size)

@@ -10,18 +10,16 @@ from pyvarsel.screening.search import Search
 from pyvarsel.screening.space import Space
 from pyvarsel.screening.working import Working
 
-EXTRA = 0
 
-
-def supported(design: Design, terms: Terms) -> Terms:
-    """`terms`, less those that cannot pay for the search without their one best row.
+def supported(design: Design, terms: Terms, rows: int = 1) -> Terms:
+    """`terms`, less those that cannot pay for the search without their best `rows`.
 
     Among thousands of heavy-tailed columns, some spike will fall on the largest residual.
     """
     while len(terms) > len(design.keep):
-        paid = _without_best_rows(design, terms, 1)[0]
+        paid = _without_best_rows(design, terms, rows)[0]
         paid[[term in design.keep for term in terms]] = np.inf
-        if paid.min() >= _price(design, terms) + EXTRA:
+        if paid.min() >= _price(design, terms):
             break
         terms = tuple(np.delete(terms, paid.argmin()).tolist())
     return terms

@@ -9,7 +9,7 @@ import numpy as np
 from pyvarsel.design.arrays import Matrix, Vector
 
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
-RIDGE = 1.0
+RIDGE = 4  # rows' worth of shrinkage, which steadies three shapes that are much alike
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from pyvarsel.screening.space import Space
 # to get there. Many real effects that are each too weak alone take longer, and so get their chance.
 PATIENCE = 30
 NARROW = 4  # paths in an ordinary search
-WP = 2.5
+FEW_ROWS = 200  # below this, more paths are tried: up to 45 at n = 100, and 512 at n = 38
 
 
 class Rung(NamedTuple):
@@ -56,6 +56,10 @@ class Search:
         self.best = Rung(np.inf, (), np.inf, 0)
         self._record(self.base)
 
+    def meet(self, terms: Terms) -> None:
+        """Score the model `terms`, so that others must beat it."""
+        self._record(self._model(self.space.local(terms)))
+
     def around(self, terms: Terms) -> None:
         """Search on from the model `terms`."""
         self._explore(self._model(self.space.local(terms)), NARROW)
@@ -71,7 +75,7 @@ class Search:
             full = self._model(range(space.n_terms))
             rss = full.removals()[0]
             self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
-        width, widest = 2 * NARROW, int(min(8 * (200 / n) ** WP, 512))
+        width, widest = 2 * NARROW, int(min(8 * (FEW_ROWS / n) ** 2.5, 512))
         hub = _hub(space) if width < widest else None
         while width < widest:
             before, width = set(self.best.terms), min(8 * width, widest)

@@ -5,10 +5,9 @@ import numpy as np
 from pyvarsel.design.arrays import Indices
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.screening.ranking import partial_r2, strongest
+from pyvarsel.screening.search import FEW_ROWS
 from pyvarsel.screening.space import Space
 from pyvarsel.screening.working import Working
-
-M = 2e6
 
 
 def few_enough(design: Design) -> bool:
@@ -27,22 +26,22 @@ class Shortlist:
         self, design: Design, size: int | None = None, fixed: Indices | None = None
     ) -> None:
         # The fewer the rows, the further down the ranking a true term can be.
-        self.size = int(np.clip(M / design.n**2, 100, 2000)) if size is None else size
+        self.size = int(np.clip(3e6 / design.n**2, 100, 2000)) if size is None else size
         if fixed is None and design.n_terms <= (2 * self.size if size is None else size):
             fixed = np.flatnonzero(~design.constant)
         self.fixed = fixed
         self._ranked: list[Indices] = []
         self._last: tuple[Design, Space] | None = None
 
-    def space(self, working: Working, terms: Terms) -> Space:
-        """The shortlist beside `terms`. Unless it is fixed, this takes one pass over X."""
+    def space(self, working: Working, terms: Terms, also: Terms = ()) -> Space:
+        """The shortlist given `terms`, with them and `also`. Unless it is fixed, this takes one pass over X."""
         design, among = working.linear, self.fixed
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             best = strongest(design, *partial_r2(design, terms, others), self.size + 2 * len(terms))
-            self._ranked = [*self._ranked, best][-3 if design.n < 200 else -1 :]
+            self._ranked = [*self._ranked, best][-3 if design.n < FEW_ROWS else -1 :]
             among = np.concatenate(self._ranked)
-        listed = np.union1d(among, np.array(terms, dtype=np.intp))
+        listed = np.union1d(among, np.array(terms + also, dtype=np.intp))
         if design.requires:
             listed = np.array(design.with_margins(listed), dtype=np.intp)
         if self._last is not None:

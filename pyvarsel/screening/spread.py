@@ -8,9 +8,6 @@ from pyvarsel.screening.scores import median
 
 SAMPLED = 100  # columns from which the rows' sizes are estimated
 ALIKE = 0.15  # rows whose log sizes have a lower sd than this are not worth weighting
-LOW = 1.5
-ZH = 2
-POWER = 1.25
 
 
 def row_sizes(design: Design) -> Vector | None:
@@ -51,7 +48,8 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
         return None
     log_sd = np.zeros(n)
     if sizes is not None:
-        power = POWER * sizes @ _level(distance) / (sizes @ sizes)
+        # Rounded up: weighting too much costs a little power, too little gives false terms.
+        power = 1.25 * sizes @ _level(distance) / (sizes @ sizes)
         log_sd += sizes * min(power, 1) * (power > 0.3)
     features = _standardised(drivers).clip(-3, 3)
     features = _standardised(np.vstack([features, np.abs(features)]))
@@ -59,12 +57,12 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
     for _ in range(3 if len(features) else 0):
         level = _level(distance * np.exp(-log_sd))
         wald = (features @ level) ** 2 / (level @ level + 1e-300)
-        if wald.max() > np.log(n) + 2 * np.log(len(features)) + ZH:
+        if wald.max() > np.log(n) + 2 * np.log(len(features)) + 2:
             chosen.append(int(wald.argmax()))
         if not chosen:
             break
         log_sd += np.linalg.lstsq(features[chosen].T, level)[0] @ features[chosen]
-    return np.exp(log_sd.clip(-LOW, 3)) if log_sd.any() else None
+    return np.exp(log_sd.clip(-1.5, 3)) if log_sd.any() else None
 
 
 def _level(distance: Vector) -> Vector:

@@ -16,8 +16,6 @@ from pyvarsel.screening.scores import Score, huber_residuals
 from pyvarsel.screening.spread import error_spread, row_sizes
 
 ENOUGH_DF = 30  # with fewer residual degrees of freedom, the errors' shape cannot be told
-KAPPA = 0
-GAIN = (0.05, 15)
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Errors:
     """What is assumed of the errors. Calling it with a model gives the working problem there."""
 
     def __init__(self, design: Design, robust: bool) -> None:
-        self.design, self.robust = design, robust
+        self.design, self.robust = design, robust and design.family == GAUSSIAN
         self.plain = design.working(design.y - design.offset) if design.offset.any() else design
 
     def __call__(self, terms: Terms) -> Working:
@@ -73,11 +71,7 @@ class Errors:
         if not heavy or (score := Score.of(residuals)) is None:
             return Working(design, design, None, tuple(devices))
         residuals = residuals - (model.basis @ score(residuals)) @ model.basis
-        pseudo = design.working(
-            design.y
-            + ((1 + KAPPA * (design.n - df + 2) / df) * score(residuals) - residuals)
-            / np.sqrt(design.weights)
-        )
+        pseudo = design.working(design.y + (score(residuals) - residuals) / np.sqrt(design.weights))
         return Working(pseudo, pseudo, design.y, (*devices, "pseudo-responses"))
 
     def _linearised(self, terms: Terms) -> Working:
@@ -116,7 +110,7 @@ def _far_from_normal(model: Model, df: int) -> bool:
     """
     score = Score.of(model.residual)
     variance = model.rss / len(model.residual)
-    return score is not None and np.log(variance / score.variance) > GAIN[0] + GAIN[1] / df
+    return score is not None and np.log(variance / score.variance) > 12 / df
 
 
 def _dispersion(pearson: Vector, mu: Vector, df: int) -> Vector:

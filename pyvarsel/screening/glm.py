@@ -1,0 +1,50 @@
+"""The search for a GLM: least squares on the working response proposes, the deviance decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from pyvarsel.design.design import Terms
+from pyvarsel.screening.criteria import Criterion
+from pyvarsel.screening.engine import Model
+from pyvarsel.screening.search import Search
+from pyvarsel.screening.working import Working, deviance
+
+CLOSE = 12  # models this near the best are fitted exactly
+
+
+@dataclass(frozen=True)
+class DevianceBIC(Criterion):
+    """Deviance + k log n + 2 log choose(p, k), with the deviance read off the working RSS.
+
+    Near the current model, the two move together. Towards the base the RSS rises too slowly (the
+    Hauck-Donner effect), so its rise is bent to reach the base's true deviance.
+    """
+
+    current: float  # the current model's RSS
+    gained: float  # how much lower its deviance is than the base's
+
+    def __call__(self, rss: float, rank: int, size: int) -> float:
+        rise, whole = rss - self.current, max(self.tss - self.current, self.floor)
+        if rise > 0:
+            rise += min(rise / whole, 1) ** 2 * max(self.gained - whole, 0)
+        return rise - self.gained + self.penalty(rank, size)
+
+
+def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
+    gained = deviance(working.judged, working.judged.keep) - deviance(working.judged, current)
+    return partial(DevianceBIC, current=Model.of(working.linear, current).rss, gained=gained)
+
+
+def best(working: Working, current: Terms, search: Search) -> Terms:
+    """The best by true deviance among `current` and the search's close contenders."""
+    design, proposed = working.judged, search.terms(search.best)
+    contenders = {current, design.with_margins(current + proposed)}
+    contenders |= {r.terms for r in search.climb(proposed) if r.score < search.best.score + CLOSE}
+
+    def score(terms: Terms) -> float:
+        rank, size = design.widths[list(terms)].sum(), len(terms) - len(design.keep)
+        return deviance(design, terms) + search.criterion.penalty(rank, size)
+
+    allowed = (terms for terms in sorted(contenders) if len(terms) <= search.most_terms)
+    return min(allowed, key=score)
