@@ -14,6 +14,7 @@ from pyvarsel.design.design import Design, Terms
 from pyvarsel.errors import OptionError, SelectionWarning
 from pyvarsel.likelihood.heldout import Verdict, verdicts
 from pyvarsel.methods.resampling import Problem, halves, run
+from pyvarsel.results.text import without_arrow
 
 
 def split_inference(
@@ -99,7 +100,7 @@ def split_inference(
         )
         warnings.warn(notes[-1], SelectionWarning, stacklevel=2)
     frame.attrs = {"alpha": alpha, "notes": notes}
-    return frame
+    return without_arrow(frame)
 
 
 def _choose(problem: Problem, rows: Indices) -> Terms:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyvarsel.errors import OptionError, SelectionWarning
 from pyvarsel.results.selection import Selection
+from pyvarsel.results.text import without_arrow
 
 CHOSEN = "x"
 MEASURES = ("terms", "nobs", "r.squared", "adj.r.squared", "sigma", "deviance", "AIC", "BIC")
@@ -46,7 +47,8 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
     numbers = [[found.get(name, np.nan) for found in values] for name in measures]
     index = [f"`{term}`" if term in measures else term for term in terms] + measures
     headings = _numbered([*named, *(fit.method for fit in fits)])
-    return pd.DataFrame([*marks, *numbers], index, [*headings[len(named) :], *named], dtype=object)
+    table = pd.DataFrame([*marks, *numbers], index, [*headings[len(named) :], *named], dtype=object)
+    return without_arrow(table)
 
 
 def chosen_terms(fits: list[Selection]) -> list[str]:

@@ -13,6 +13,7 @@ from pyvarsel.design.arrays import Mask
 from pyvarsel.errors import OptionError
 from pyvarsel.results import report, stored
 from pyvarsel.results.refit import Refit
+from pyvarsel.results.text import without_arrow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,15 +83,15 @@ class Selection:
     def path(self) -> pd.DataFrame:
         """A row for each step: what entered or left, the statistic and the criterion."""
         if isinstance(self._path, pd.DataFrame):
-            return self._path
+            return without_arrow(self._path)
         columns = ["stage", "entered", "left", "size", self.statistic, self.criterion]
-        return pd.DataFrame(self._path, columns=columns)
+        return without_arrow(pd.DataFrame(self._path, columns=columns))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """The highest screening scores and those of the chosen terms; empty if none were made."""
         table = pd.DataFrame(self._scores, columns=["term", "score", "rank"])
-        return table.sort_values("rank", kind="stable", ignore_index=True)
+        return without_arrow(table.sort_values("rank", kind="stable", ignore_index=True))
 
     def predict(self, new: Any = None, *, offset: Any = None, which: str = "mean") -> Any:
         """Predict for the rows of `new`, or without it for the rows that were fitted.
@@ -153,7 +154,7 @@ class Selection:
             bounds = self.refit.ael_intervals(alpha)
         table = pd.DataFrame(bounds, index=self.refit.labels, columns=["lower", "upper"])
         table.attrs = {"method": method, "note": report.CAVEAT}
-        return table
+        return without_arrow(table)
 
     def tidy(
         self, conf_int: bool = False, alpha: float = 0.05, method: str | None = None
@@ -166,7 +167,7 @@ class Selection:
         table = self.refit.table()
         if options.flag("conf_int", conf_int):
             table["conf.low"], table["conf.high"] = self.conf_int(alpha, method).to_numpy().T
-        return table
+        return without_arrow(table)
 
     def glance(self) -> pd.Series:
         """Measures of fit, under broom's names."""

@@ -43,6 +43,17 @@ def is_text(column: pd.Series) -> bool:
     return not column.empty and all(isinstance(value, str) for value in column.dropna())
 
 
+def without_arrow(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with its text as Python strings, since reticulate corrupts Arrow's."""
+    frame = frame.copy(deep=False)
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.StringDtype):
+            frame[name] = frame[name].astype(object)
+    if isinstance(frame.index.dtype, pd.StringDtype):
+        frame.index = frame.index.astype(object)
+    return frame
+
+
 def _on_the_point(numbers: list[str]) -> list[str]:
     """Padded on the right, so that their decimal points line up."""
     tails = [len(number.lstrip("-0123456789")) for number in numbers]
