@@ -79,7 +79,7 @@ def _leaders(scores: Vector, chosen: Terms, name: Callable[[int], str]) -> list[
     """The name, score and rank of the highest scores and of the chosen terms."""
     sizes = np.where(np.isfinite(scores), np.abs(scores), 0)
     rising = np.sort(sizes)
-    cut = rising[-LEADERS:][0]
+    cut = rising[-LEADERS:].min(initial=np.inf)
     top = np.append(np.flatnonzero(sizes > cut), np.flatnonzero(sizes == cut) if cut else [])
     shown = sorted({*top[:LEADERS].astype(int).tolist(), *chosen})
     ranks = len(sizes) + 1 - np.searchsorted(rising, sizes[shown], side="right")
