@@ -11,7 +11,9 @@ library(pyvarsel)
 arguments <- commandArgs(trailingOnly = TRUE)
 n <- as.numeric(arguments[2])
 p <- as.numeric(arguments[3])
-if (!isTRUE(file.size(arguments[1]) == 8 * n * (p + 1))) stop("FILE must hold N x (P + 1) doubles")
+if (!isTRUE(file.size(arguments[1]) == 8 * n * (p + 1))) {
+  stop("FILE must hold N x (P + 1) doubles")
+}
 source <- file(arguments[1], "rb")
 y <- readBin(source, "double", n)
 x <- readBin(source, "double", n * p)

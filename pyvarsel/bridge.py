@@ -137,6 +137,11 @@ def _run(name: str, problem: dict[str, Any], options: dict[str, Any]) -> Any:
         own["covariance"] = pd.DataFrame(own.pop("extra_rows")).add_prefix("x")
     selector = [own.pop("selector")] if "selector" in own else []
     result = getattr(pyvarsel, name)(*selector, prepared, **own)
+    if own.get("n_jobs", 1) != 1:
+        from joblib.externals.loky import get_reusable_executor
+
+        # R exits without finalising Python, which would leave the workers idling for minutes.
+        get_reusable_executor(reuse=True).shutdown()
     if isinstance(result, Selection):
         return stored(result)
     if isinstance(result, pd.DataFrame):

@@ -4,25 +4,36 @@
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 script <- gsub("~+~", " ", script, fixed = TRUE) # Rscript's spelling of a space
 clone <- normalizePath(if (length(script)) file.path(dirname(script), "..") else ".")
-if (!file.exists(file.path(clone, "pyproject.toml"))) stop("run this from a clone of pyvarsel")
+if (!file.exists(file.path(clone, "pyproject.toml"))) {
+  stop("run this from a clone of pyvarsel")
+}
 
 if (file.access(.libPaths()[1], 2) != 0) {
   personal <- strsplit(Sys.getenv("R_LIBS_USER"), .Platform$path.sep)[[1]][1]
   dir.create(personal, recursive = TRUE, showWarnings = FALSE)
   .libPaths(c(personal, .libPaths()))
 }
-if (!any(startsWith(getOption("repos", ""), "http"))) utils::chooseCRANmirror(ind = 1)
+if (!any(startsWith(getOption("repos", ""), "http"))) {
+  utils::chooseCRANmirror(ind = 1)
+}
 
 needed <- c(reticulate = "1.41", generics = "0.1")
 lacks <- function(name) !nzchar(system.file(package = name)) || packageVersion(name) < needed[name]
 absent <- Filter(lacks, names(needed))
-if (length(absent)) install.packages(absent)
+if (length(absent)) {
+  install.packages(absent)
+}
 
 if (!reticulate::virtualenv_exists("r-pyvarsel")) {
   reticulate::virtualenv_create("r-pyvarsel", version = ">=3.11", packages = FALSE)
 }
-status <- system2(reticulate::virtualenv_python("r-pyvarsel"), c("-m", "pip", "install", shQuote(clone)))
-if (status != 0) stop("pip could not install the Python package")
+status <- system2(
+  reticulate::virtualenv_python("r-pyvarsel"),
+  c("-m", "pip", "install", shQuote(clone))
+)
+if (status != 0) {
+  stop("pip could not install the Python package")
+}
 
 options(warn = 2) # install.packages() only warns when it fails
 install.packages(file.path(clone, "r_compat", "rpkg"), repos = NULL, type = "source")

@@ -1,12 +1,18 @@
 # R's answers to the questions of case.py. Usage: Rscript reference.R QUESTIONS ANSWERS
 
-if (!requireNamespace("jsonlite", quietly = TRUE)) quit(status = 3)
+if (!requireNamespace("jsonlite", quietly = TRUE)) {
+  quit(status = 3)
+}
 invisible(Sys.setlocale("LC_CTYPE", if (l10n_info()$`UTF-8`) "" else "C.UTF-8"))
 
 read_column <- function(column) {
   values <- as.double(column$values)
-  if (is.null(column$levels)) return(values)
-  if (is.logical(column$levels)) return(column$levels[values])
+  if (is.null(column$levels)) {
+    return(values)
+  }
+  if (is.logical(column$levels)) {
+    return(column$levels[values])
+  }
   levels <- vapply(column$levels, `[[`, "", "text") # in a plain array, jsonlite reads "NA" as NA
   factor(levels[values], levels)
 }
@@ -14,7 +20,9 @@ read_column <- function(column) {
 full_model <- function(case) {
   data <- list2DF(lapply(case$data, read_column))
   arguments <- list(as.formula(case$formula, globalenv()), data = data, weights = case$weights)
-  if (case$family == "gaussian") return(do.call("lm", arguments))
+  if (case$family == "gaussian") {
+    return(do.call("lm", arguments))
+  }
   tight <- list(family = case$family, control = list(epsilon = 1e-13, maxit = 200))
   model <- do.call("glm", c(arguments, tight))
   # glm() takes its standard errors from the weights of the last iterate but one.
@@ -31,15 +39,31 @@ by_step <- function(case, model) {
 }
 
 by_glmnet <- function(case, model) {
-  if (is.null(case$lasso)) return(list())
-  found <- do.call(glmnet::cv.glmnet, c(case$lasso, list(
-    family = case$family, weights = case$weights, thresh = 1e-20, maxit = 1e7
-  )))
-  c(found[c("lambda", "cvm", "lambda.min", "lambda.1se")], list(coef = as.numeric(coef(found, s = "lambda.min"))))
+  if (is.null(case$lasso)) {
+    return(list())
+  }
+  found <- do.call(
+    glmnet::cv.glmnet,
+    c(
+      case$lasso,
+      list(
+        family = case$family,
+        weights = case$weights,
+        thresh = 1e-20,
+        maxit = 1e7
+      )
+    )
+  )
+  c(
+    found[c("lambda", "cvm", "lambda.min", "lambda.1se")],
+    list(coef = as.numeric(coef(found, s = "lambda.min")))
+  )
 }
 
 by_emplik <- function(case, model) {
-  if (is.null(case$subsets)) return(list())
+  if (is.null(case$subsets)) {
+    return(list())
+  }
   z <- model.matrix(model)
   y <- if (case$family == "gaussian") model.response(model$model) else model$y
   offset <- if (is.null(model$offset)) 0 * y else model$offset
@@ -47,7 +71,9 @@ by_emplik <- function(case, model) {
 
   statistic <- function(coef, adjusted) {
     g <- z * case$weights * (y - family$linkinv(drop(z %*% coef) + offset))
-    if (adjusted) g <- rbind(g, -max(1, log(nrow(g)) / 2) * colMeans(g))
+    if (adjusted) {
+      g <- rbind(g, -max(1, log(nrow(g)) / 2) * colMeans(g))
+    }
     # The statistic depends only on the span of the equations, and emplik likes them well scaled.
     basis <- qr(g)
     g <- qr.Q(basis)[, seq_len(basis$rank), drop = FALSE] * sqrt(nrow(g))
@@ -70,11 +96,21 @@ by_emplik <- function(case, model) {
 
 files <- commandArgs(trailingOnly = TRUE)
 packages <- Filter(function(name) requireNamespace(name, quietly = TRUE), c("glmnet", "emplik"))
-checks <- list(lm = by_lm, step = by_step, glmnet = by_glmnet, emplik = by_emplik)[c("lm", "step", packages)]
-versions <- sapply(c("base", packages), function(name) packageDescription(name)$Version, simplify = FALSE)
+checks <- list(lm = by_lm, step = by_step, glmnet = by_glmnet, emplik = by_emplik)[c(
+  "lm",
+  "step",
+  packages
+)]
+versions <- sapply(
+  c("base", packages),
+  function(name) packageDescription(name)$Version,
+  simplify = FALSE
+)
 
 answers <- lapply(jsonlite::read_json(files[1], TRUE, simplifyDataFrame = FALSE), function(case) {
-  if (!is.null(case$subsets)) case$subsets <- lapply(case$subsets, `[[`, "terms")
+  if (!is.null(case$subsets)) {
+    case$subsets <- lapply(case$subsets, `[[`, "terms")
+  }
   model <- suppressWarnings(full_model(case))
   suppressWarnings(lapply(checks, function(check) check(case, model)))
 })

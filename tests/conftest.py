@@ -1,4 +1,8 @@
 import os
+import shutil
+import subprocess
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -28,3 +32,25 @@ def dataset():
         return pd.read_csv(path, keep_default_na=False, na_values=["NA"])
 
     return load
+
+
+@pytest.fixture(scope="session")
+def needs_r():
+    """Skip without R, the named R packages or rpy2. In CI fail, unless only emplik is absent."""
+
+    @cache
+    def installed():
+        command = ["Rscript", "-e", "cat(.packages(all.available = TRUE))"]
+        return subprocess.check_output(command, text=True).split()
+
+    def require(*packages, rpy2=False):
+        absent = ["R"]
+        if shutil.which("Rscript"):
+            absent = [name for name in packages if name not in installed()]
+        if rpy2 and not find_spec("rpy2"):
+            absent.append("rpy2")
+        if absent:
+            fatal = os.environ.get("CI") and absent != ["emplik"]
+            (pytest.fail if fatal else pytest.skip)(f"not installed: {', '.join(absent)}")
+
+    return require

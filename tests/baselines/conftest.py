@@ -1,16 +1,13 @@
 import json
-import os
-import shutil
 import subprocess
 
 import pytest
 
 
 @pytest.fixture
-def run_r(tmp_path):
+def run_r(tmp_path, needs_r):
     """Call the R function `code` on each case, passing both ways as JSON, in one R process."""
-    if shutil.which("Rscript") is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Rscript is not on the PATH")
+    needs_r("jsonlite", "glmnet")
 
     def run(code, cases):
         (tmp_path / "cases.json").write_text(json.dumps(cases))
@@ -21,8 +18,6 @@ def run_r(tmp_path):
             'jsonlite::write_json(answers, "answers.json", digits = I(17), na = "null")\n'
         )
         done = subprocess.run(["Rscript", "run.R"], cwd=tmp_path, capture_output=True, text=True)
-        if "there is no package called" in done.stderr and not os.environ.get("CI"):
-            pytest.skip("R needs the packages jsonlite and glmnet")
         assert done.returncode == 0, done.stderr
         return json.loads((tmp_path / "answers.json").read_text())
 

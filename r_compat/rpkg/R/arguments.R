@@ -21,8 +21,12 @@ read_arguments <- function(call, caller, more = list()) {
       offset$values <- NULL
     }
     used <- rep(TRUE, nrow(given$data))
-    if (!is.null(weights$values)) used <- !is.na(weights$values) & weights$values != 0
-    if (!is.null(offset$values)) used <- used & !is.na(offset$values)
+    if (!is.null(weights$values)) {
+      used <- !is.na(weights$values) & weights$values != 0
+    }
+    if (!is.null(offset$values)) {
+      used <- used & !is.na(offset$values)
+    }
     reserved <- c(weights$column, offset$column)
     problem <- formula_problem(given$formula, given$data, reserved, used, options)
   }
@@ -33,23 +37,34 @@ read_arguments <- function(call, caller, more = list()) {
   if (!is.null(problem$start) && !is.null(options$start)) {
     refuse("with an upper scope the formula is the start; leave out start", kind = "OptionError")
   }
+  for (name in intersect(c("keep", "start", "drop"), names(options))) {
+    options[[name]] <- respelt(options[[name]], problem)
+  }
   options$scope <- NULL
   options$start <- c(options$start, problem$start)
   options$keep <- if (length(c(options$keep, problem$keep))) c(options$keep, problem$keep)
   options$weights <- as_numbers(weights$values)
   options$offset <- as_numbers(Reduce(`+`, without_null(list(problem[["offset"]], offset$values))))
-  if ("seed" %in% own && is.null(options$seed)) options$seed <- sample.int(.Machine$integer.max, 1)
+  if ("seed" %in% own && is.null(options$seed)) {
+    options$seed <- sample.int(.Machine$integer.max, 1)
+  }
   list(problem = problem, options = read_covariance(options, problem))
 }
 
 # reticulate would send NA as TRUE, as a huge negative number or as the text "NA".
 read_options <- function(options) {
   options <- without_null(options)
-  if (!is.null(options$family)) options$family <- family_name(options$family)
-  if (length(options$folds) > 1) options$folds <- as_numbers(factor(options$folds))
+  if (!is.null(options$family)) {
+    options$family <- family_name(options$family)
+  }
+  if (length(options$folds) > 1) {
+    options$folds <- as_numbers(factor(options$folds))
+  }
   for (name in setdiff(names(options), c("covariance", "scope", "family"))) {
     value <- options[[name]]
-    if (name == "folds" && length(value) > 1) next
+    if (name == "folds" && length(value) > 1) {
+      next
+    }
     if (!is.atomic(value) || anyNA(value)) {
       refuse(name, " must be a number, text or a flag, and not NA", kind = "OptionError")
     }
@@ -62,13 +77,20 @@ read_options <- function(options) {
 }
 
 family_name <- function(family) {
-  if (is.function(family)) family <- family()
-  if (!inherits(family, "family")) return(family)
+  if (is.function(family)) {
+    family <- family()
+  }
+  if (!inherits(family, "family")) {
+    return(family)
+  }
   links <- c(gaussian = "identity", binomial = "logit", poisson = "log")
   if (!identical(unname(links[family$family]), family$link)) {
     refuse(
       "family must be gaussian, binomial or poisson with its default link; got ",
-      family$family, " with the ", family$link, " link",
+      family$family,
+      " with the ",
+      family$link,
+      " link",
       kind = "OptionError"
     )
   }
@@ -79,20 +101,35 @@ family_name <- function(family) {
 read_data <- function(first, data, y, caller) {
   if (is.character(first) && length(first) == 1) {
     sides <- str2lang(first) # as.formula() overflows on thousands of names
-    if (!is.call(sides) || operator(sides) != "~") refuse("a formula needs a ~", kind = "FormulaError")
+    if (!is.call(sides) || operator(sides) != "~") {
+      refuse("a formula needs a ~", kind = "FormulaError")
+    }
     first <- structure(sides, class = "formula", .Environment = caller)
   }
   if (inherits(first, "formula")) {
     if (length(first) != 3 || !is.null(y)) {
       refuse("a formula has the response on its left, and goes without y", kind = "FormulaError")
     }
-    return(list(formula = first, data = as_table(if (is.null(data)) workspace_table(first) else data)))
+    return(list(
+      formula = first,
+      data = as_table(if (is.null(data)) workspace_table(first) else data)
+    ))
   }
-  if (inherits(data, "formula")) refuse("the formula comes first, and the data second")
-  if (is.null(data) == is.null(y)) refuse("give a formula and its data, or a matrix and one response")
-  if (is.null(y)) y <- data
-  if (is.data.frame(y) && length(y) == 1) y <- y[[1]]
-  if (!is.data.frame(first)) return(list(y = y))
+  if (inherits(data, "formula")) {
+    refuse("the formula comes first, and the data second")
+  }
+  if (is.null(data) == is.null(y)) {
+    refuse("give a formula and its data, or a matrix and one response")
+  }
+  if (is.null(y)) {
+    y <- data
+  }
+  if (is.data.frame(y) && length(y) == 1) {
+    y <- y[[1]]
+  }
+  if (!is.data.frame(first)) {
+    return(list(y = y))
+  }
 
   data <- as_table(first)
   if (!is.character(y) || length(y) != 1) {
@@ -108,7 +145,9 @@ read_data <- function(first, data, y, caller) {
 
 # weights and offset may be a vector, a column's name, or as in lm() an expression in columns.
 by_row <- function(argument, call, caller, data) {
-  if (!exists(argument, call, inherits = FALSE)) return(list())
+  if (!exists(argument, call, inherits = FALSE)) {
+    return(list())
+  }
   written <- do.call(substitute, list(as.name(argument), call))
   is_column <- all.vars(written) %in% names(data)
   values <- if (any(is_column)) eval(written, data, caller) else get(argument, call)
@@ -118,8 +157,12 @@ by_row <- function(argument, call, caller, data) {
     values <- data[[values]]
     is_column <- TRUE
   }
-  if (is.null(values)) return(list())
-  if (!(is.numeric(values) || is.logical(values)) || (!is.null(data) && length(values) != nrow(data))) {
+  if (is.null(values)) {
+    return(list())
+  }
+  if (
+    !(is.numeric(values) || is.logical(values)) || (!is.null(data) && length(values) != nrow(data))
+  ) {
     refuse(argument, " must be a number for each row", kind = "DataError")
   }
   term <- if (length(is_column) && all(is_column)) written
@@ -152,12 +195,20 @@ read_covariance <- function(options, problem) {
 # What Python needs of a problem. A response that is not numeric goes as codes and levels.
 columns_for_python <- function(problem) {
   y <- problem$y
-  if (!is.atomic(y) || NCOL(y) != 1) refuse("the response must be a single column", kind = "DataError")
-  if (is.character(y) || is.logical(y)) y <- factor(y)
+  if (!is.atomic(y) || NCOL(y) != 1) {
+    refuse("the response must be a single column", kind = "DataError")
+  }
+  if (is.character(y) || is.logical(y)) {
+    y <- factor(y)
+  }
   list(
-    x = problem$x, y = as_numbers(y), levels = if (is.factor(y)) as.list(levels(y)),
-    response = deparse1(problem$left, backtick = TRUE), intercept = problem$intercept,
-    terms = problem$names, requires = if (length(problem$requires)) problem$requires,
+    x = problem$x,
+    y = as_numbers(y),
+    levels = if (is.factor(y)) as.list(levels(y)),
+    response = deparse1(problem$left, backtick = TRUE),
+    intercept = problem$intercept,
+    terms = problem$names,
+    requires = if (length(problem$requires)) problem$requires,
     assign = if (!all(problem$plain)) as.array(problem$assign),
     labels = if (!all(problem$plain)) colnames(problem$x)
   )

@@ -23,19 +23,29 @@ bridge <- function(name, columns, options) {
   for (raised in answer$warnings) {
     warning(warningCondition(raised$message, class = c(raised$kind, "pyvarsel_warning")))
   }
-  if (!is.null(answer$error)) refuse(answer$error$message, kind = answer$error$kind)
+  if (!is.null(answer$error)) {
+    refuse(answer$error$message, kind = answer$error$kind)
+  }
   from_python(answer$value)
 }
 
 from_python <- function(value) {
   if (!is.list(value)) {
-    if (length(dim(value)) == 1) dim(value) <- NULL
-    if (is.double(value)) value[is.nan(value)] <- NA
+    if (length(dim(value)) == 1) {
+      dim(value) <- NULL
+    }
+    if (is.double(value)) {
+      value[is.nan(value)] <- NA
+    }
     return(value)
   }
   value <- lapply(value, from_python)
-  if (!is.null(value[["@table"]])) return(list2DF(value[["@table"]]))
-  if (!is.null(value[["@names"]])) return(setNames(value[["@values"]], value[["@names"]]))
+  if (!is.null(value[["@table"]])) {
+    return(list2DF(value[["@table"]]))
+  }
+  if (!is.null(value[["@names"]])) {
+    return(setNames(value[["@values"]], value[["@names"]]))
+  }
   value
 }
 

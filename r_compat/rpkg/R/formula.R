@@ -18,9 +18,13 @@ operands <- function(side) {
 operator <- function(call) if (is.name(call[[1]])) as.character(call[[1]]) else ""
 
 joined <- function(parts, signs = rep("+", length(parts))) {
-  if (!length(parts)) return(1)
+  if (!length(parts)) {
+    return(1)
+  }
   side <- if (signs[1] == "+") parts[[1]] else call("-", parts[[1]])
-  for (i in seq_along(parts)[-1]) side <- call(signs[i], side, parts[[i]])
+  for (i in seq_along(parts)[-1]) {
+    side <- call(signs[i], side, parts[[i]])
+  }
   side
 }
 
@@ -32,9 +36,12 @@ with_dot <- function(part, meaning) do.call(substitute, list(part, list(. = call
 
 # At most how many terms `part` expands to, if a dot stands for `dots` of them.
 count_terms <- function(part, dots) {
-  if (!is.call(part)) return(if (identical(part, quote(.))) dots else 1)
+  if (!is.call(part)) {
+    return(if (identical(part, quote(.))) dots else 1)
+  }
   count <- function(i) count_terms(part[[i]], dots)
-  switch(operator(part),
+  switch(
+    operator(part),
     "(" = count(2),
     "+" = ,
     "-" = if (length(part) == 2) count(2) else sum(sapply(operands(part)$parts, count_terms, dots)),
@@ -62,20 +69,29 @@ expand <- function(left, right, data, dot) {
 
   inside <- unlist(lapply(c(left, parts[!bare]), all.vars))
   lone <- names(data)[vapply(data, is_number_column, NA, nrow(data), USE.NAMES = FALSE)]
-  plain <- name %in% setdiff(lone, c(inside, if ("." %in% inside) dot, ""))
-  last <- plain & !duplicated(name, fromLast = TRUE)
-  columns <- name[last & signs == "+"]
+  last <- !duplicated(name, fromLast = TRUE)
+  removed <- name[last & signs == "-"]
+  plain <- name %in% setdiff(c(lone, removed), c(inside, if ("." %in% inside) dot, ""))
+  columns <- name[plain & last & signs == "+"]
 
   others <- parts[!plain]
   if (sum(vapply(others, count_terms, 0, length(dot))) > MAX_BUILT_TERMS) {
     refuse(
-      "a formula may have at most ", MAX_BUILT_TERMS, " terms beside its plain numeric columns; ",
+      "a formula may have at most ",
+      MAX_BUILT_TERMS,
+      " terms beside its plain numeric columns; ",
       "select among the main effects first, or pass a matrix",
       kind = "LimitError"
     )
   }
-  if ("." %in% inside) others <- lapply(others, with_dot, joined(lapply(dot, as.name)))
-  model <- terms(as_formula(left, joined(others, signs[!plain])))
+  if ("." %in% inside) {
+    others <- lapply(others, with_dot, joined(lapply(dot, as.name)))
+  }
+  rest <- joined(others, signs[!plain])
+  model <- terms(as_formula(left, rest))
+  if (deparse1(left, backtick = TRUE) %in% labels(model)) {
+    model <- terms(as_formula(left, call("-", rest, left)))
+  }
   built <- names_of_terms(model)
 
   written <- as.list(name)
@@ -87,13 +103,24 @@ expand <- function(left, right, data, dot) {
   degree <- c(rep(1, length(columns)), attr(model, "order"))
   place <- match(c(columns, built), unlist(written[signs == "+"]))
   order <- order(degree, ifelse(degree == 1, place, 0))
-  keys <- vapply(term_variables(model), function(v) paste(sort(as.character(v)), collapse = "\r"), "")
+  keys <- vapply(term_variables(model), term_key, "")
   list(
     model = model,
     names = c(columns, built)[order],
     keys = c(columns, keys)[order],
     plain = order <= length(columns)
   )
+}
+
+term_key <- function(variables) paste(sort(as.character(variables)), collapse = "\r")
+
+# `given` with b:a spelt a:b, if that is the name of the term.
+respelt <- function(given, terms) {
+  if (!is.character(given) || !length(given)) {
+    return(given)
+  }
+  found <- match(vapply(strsplit(given, ":", fixed = TRUE), term_key, ""), terms$keys)
+  ifelse(given %in% terms$names | is.na(found), given, terms$names[found])
 }
 
 is_number_column <- function(column, n) is.numeric(column) && length(column) == n
@@ -125,7 +152,9 @@ margins <- function(model, numbers) {
 # R would take a misspelt name from the caller's workspace without a word.
 require_columns <- function(wanted, data, source = "the data") {
   absent <- setdiff(wanted, names(data))
-  if (!length(absent)) return(invisible())
+  if (!length(absent)) {
+    return(invisible())
+  }
   nearest <- names(data)[which.min(utils::adist(absent[1], names(data), ignore.case = TRUE))]
   hint <- if (length(nearest)) paste("; the nearest is", quoted(nearest))
   refuse(source, " has no column ", quoted(absent[1]), hint, kind = "FormulaError")

@@ -1,13 +1,30 @@
 # Screening, tests, and the two functions that resample a selector.
 
-screen_terms <- function(formula, data = NULL, y = NULL, family = "gaussian", offset = NULL,
-                         keep = NULL, weights = NULL, missing = "drop") {
+screen_terms <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  family = "gaussian",
+  offset = NULL,
+  keep = NULL,
+  weights = NULL,
+  missing = "drop"
+) {
   as_noted_table(run("screen", read_arguments(environment(), parent.frame())))
 }
 
-el_test <- function(formula, data = NULL, y = NULL, drop = NULL, coef = NULL,
-                    likelihood = "adjusted", family = "gaussian", weights = NULL, offset = NULL,
-                    missing = "drop") {
+el_test <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  drop = NULL,
+  coef = NULL,
+  likelihood = "adjusted",
+  family = "gaussian",
+  weights = NULL,
+  offset = NULL,
+  missing = "drop"
+) {
   given <- read_arguments(environment(), parent.frame())
   problem <- given$problem
   if (is.null(problem$frame)) {
@@ -16,9 +33,15 @@ el_test <- function(formula, data = NULL, y = NULL, drop = NULL, coef = NULL,
   }
   labels <- coefficient_labels(problem$x, problem$assign, problem$plain, problem$intercept)
   if (!is.null(names(coef))) {
-    in_python <- c(if (problem$intercept) "Intercept", sub("^Intercept$", "`Intercept`", colnames(problem$x)))
+    in_python <- c(
+      if (problem$intercept) "Intercept",
+      sub("^Intercept$", "`Intercept`", colnames(problem$x))
+    )
     known <- match(names(coef), labels)
-    given$options$coef <- setNames(as.list(coef), ifelse(is.na(known), names(coef), in_python[known]))
+    given$options$coef <- setNames(
+      as.list(coef),
+      ifelse(is.na(known), names(coef), in_python[known])
+    )
   }
   test <- run("el_test", given)
   names(test$hypothesis) <- labels[match(names(test$hypothesis), names(test$coef))]
@@ -40,15 +63,37 @@ print.pyvarsel_test <- function(x, ...) {
   invisible(x)
 }
 
-split_inference <- function(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05,
-                            splits = 50, quantile = 0.3, seed = NULL, n_jobs = NULL,
-                            offset = NULL, weights = NULL) {
+split_inference <- function(
+  selector,
+  formula,
+  data = NULL,
+  y = NULL,
+  ...,
+  alpha = 0.05,
+  splits = 50,
+  quantile = 0.3,
+  seed = NULL,
+  n_jobs = NULL,
+  offset = NULL,
+  weights = NULL
+) {
   selector <- selector_name(selector)
   as_noted_table(run("split_inference", read_arguments(environment(), parent.frame(), list(...))))
 }
 
-stability <- function(selector, formula, data = NULL, y = NULL, ..., pairs = 50, threshold = 0.6,
-                      seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL) {
+stability <- function(
+  selector,
+  formula,
+  data = NULL,
+  y = NULL,
+  ...,
+  pairs = 50,
+  threshold = 0.6,
+  seed = NULL,
+  n_jobs = NULL,
+  offset = NULL,
+  weights = NULL
+) {
   selector <- selector_name(selector)
   given <- read_arguments(environment(), parent.frame(), list(...))
   result <- run("stability", given)
@@ -56,10 +101,22 @@ stability <- function(selector, formula, data = NULL, y = NULL, ..., pairs = 50,
   structure(result, class = "pyvarsel_stability")
 }
 
-predict.pyvarsel_stability <- function(object, newdata, type = c("response", "link"), offset = NULL,
-                                       ...) {
+predict.pyvarsel_stability <- function(
+  object,
+  newdata,
+  type = c("response", "link"),
+  offset = NULL,
+  ...
+) {
   no_more(...)
-  each <- predictions(object$recipe, object$submodels, object$family, newdata, offset, match.arg(type))
+  each <- predictions(
+    object$recipe,
+    object$submodels,
+    object$family,
+    newdata,
+    offset,
+    match.arg(type)
+  )
   setNames(rowMeans(each), rownames(newdata))
 }
 
@@ -88,10 +145,18 @@ as_noted_table <- function(result) {
 
 selector_name <- function(selector) {
   selectors <- list(
-    isis_ael = isis_ael, sis_ael = sis_ael, r2_select = r2_select, step = stepwise, lasso = lasso
+    isis_ael = isis_ael,
+    sis_ael = sis_ael,
+    r2_select = r2_select,
+    step = stepwise,
+    lasso = lasso
   )
-  if (identical(selector, "stepwise")) return("step")
-  if (is.character(selector)) return(selector)
+  if (identical(selector, "stepwise")) {
+    return("step")
+  }
+  if (is.character(selector)) {
+    return(selector)
+  }
   found <- names(Filter(function(each) identical(each, selector), selectors))
   if (!length(found)) {
     refuse(

@@ -12,25 +12,45 @@ plot.pyvarsel_selection <- function(x, kind = NULL, ...) {
     path = if (x$penalised) plot_lambda else plot_path,
     coef = plot_coefficients
   ))
-  if (!is.null(kind)) pictures <- pictures[match.arg(kind, names(pictures), several.ok = TRUE)]
+  if (!is.null(kind)) {
+    pictures <- pictures[match.arg(kind, names(pictures), several.ok = TRUE)]
+  }
   if (length(pictures) > 1) {
     old <- par(mfrow = c(if (length(pictures) > 2) 2 else 1, 2))
     on.exit(par(old))
   }
-  for (draw in pictures) draw(x)
+  for (draw in pictures) {
+    draw(x)
+  }
   invisible(x)
 }
 
 plot.pyvarsel_stability <- function(x, ...) {
   shown <- utils::head(sort(x$frequency[x$frequency > 0], decreasing = TRUE), ROWS)
-  by_name(shown, names(shown), "Stability", "share of half-samples", c(0, 1), shown >= x$threshold, function() {
-    abline(v = x$threshold, col = ORANGE, lty = 2)
-  })
+  by_name(
+    shown,
+    names(shown),
+    "Stability",
+    "share of half-samples",
+    c(0, 1),
+    shown >= x$threshold,
+    function() {
+      abline(v = x$threshold, col = ORANGE, lty = 2)
+    }
+  )
   invisible(x)
 }
 
 # A point for each name, from the top down. `more` draws on the same axes.
-by_name <- function(values, names, title, xlab, span = values, chosen = TRUE, more = function() NULL) {
+by_name <- function(
+  values,
+  names,
+  title,
+  xlab,
+  span = values,
+  chosen = TRUE,
+  more = function() NULL
+) {
   if (!any(is.finite(values))) {
     plot.new()
     title(title)
@@ -44,9 +64,16 @@ by_name <- function(values, names, title, xlab, span = values, chosen = TRUE, mo
   par(mai = replace(par("mai"), 2, room))
   rows <- seq_along(values)
   plot(
-    values, rows,
-    xlim = range(span, finite = TRUE), ylim = c(length(rows) + 0.5, 0.5), yaxt = "n", pch = 19,
-    col = ifelse(chosen, BLUE, GREY), main = title, xlab = xlab, ylab = "",
+    values,
+    rows,
+    xlim = range(span, finite = TRUE),
+    ylim = c(length(rows) + 0.5, 0.5),
+    yaxt = "n",
+    pch = 19,
+    col = ifelse(chosen, BLUE, GREY),
+    main = title,
+    xlab = xlab,
+    ylab = "",
     panel.first = abline(h = rows, col = "grey92")
   )
   axis(2, rows, names, las = 1, tick = FALSE, cex.axis = size, gap.axis = -1)
@@ -57,30 +84,55 @@ plot_scores <- function(fit) {
   chosen <- fit$scores$term %in% fit$selected
   shown <- sort(utils::head(order(!chosen), ROWS))
   scores <- fit$scores[shown, ]
-  by_name(scores$score, scores$term, "Screening scores", "score alone", c(0, scores$score), chosen[shown])
+  by_name(
+    scores$score,
+    scores$term,
+    "Screening scores",
+    "score alone",
+    c(0, scores$score),
+    chosen[shown]
+  )
 }
 
 plot_path <- function(fit) {
   path <- utils::tail(fit$path, ROWS)
   # Each stage has a criterion of its own, but the pool's is that of the likelihood step.
-  stages <- sub("^pool$", "likelihood", if (is.null(path$stage)) character(nrow(path)) else path$stage)
+  stages <- sub(
+    "^pool$",
+    "likelihood",
+    if (is.null(path$stage)) character(nrow(path)) else path$stage
+  )
   signed <- function(sign, names) ifelse(nzchar(names), paste(sign, names), "")
   moves <- path[["Step"]]
-  if (is.null(moves)) moves <- trimws(paste(signed("+", path$entered), signed("-", path$left)))
+  if (is.null(moves)) {
+    moves <- trimws(paste(signed("+", path$entered), signed("-", path$left)))
+  }
+  moves <- ifelse(nzchar(moves), moves, paste(stages, "starts"))
   values <- path[[fit$criterion]]
   label <- fit$criterion
   if (anyDuplicated(stages) && length(unique(stages)) > 1) {
     values <- values - ave(values, stages, FUN = min)
     label <- paste(label, "above its stage's lowest")
   }
-  by_name(values, ifelse(nzchar(moves), moves, "start"), "Path", label, more = function() {
-    for (rows in split(seq_along(values), stages)) lines(values[rows], rows, col = BLUE)
+  by_name(values, sub("^ starts$", "start", moves), "Path", label, more = function() {
+    for (rows in split(seq_along(values), stages)) {
+      lines(values[rows], rows, col = BLUE)
+    }
   })
 }
 
 plot_r2 <- function(fit) {
   best <- tapply(fit$path$r2, fit$path$size, max)
-  plot(as.numeric(names(best)), best, type = "o", pch = 19, col = BLUE, main = "Explained variation", xlab = "terms", ylab = expression(r^2))
+  plot(
+    as.numeric(names(best)),
+    best,
+    type = "o",
+    pch = 19,
+    col = BLUE,
+    main = "Explained variation",
+    xlab = "terms",
+    ylab = expression(r^2)
+  )
   abline(v = length(fit$selected), col = ORANGE, lty = 2)
 }
 
@@ -89,9 +141,15 @@ plot_lambda <- function(fit) {
   values <- path[[fit$criterion]]
   reach <- if (is.null(path$cvsd)) 0 else path$cvsd
   plot(
-    path$lambda, values,
-    log = if (all(path$lambda > 0)) "x" else "", ylim = range(values - reach, values + reach), pch = 20,
-    col = BLUE, main = "Path", xlab = "lambda", ylab = fit$criterion,
+    path$lambda,
+    values,
+    log = if (all(path$lambda > 0)) "x" else "",
+    ylim = range(values - reach, values + reach),
+    pch = 20,
+    col = BLUE,
+    main = "Path",
+    xlab = "lambda",
+    ylab = fit$criterion,
     panel.first = segments(path$lambda, values - reach, y1 = values + reach, col = GREY)
   )
   abline(v = fit$details$lambda, col = ORANGE, lty = 2)
@@ -109,9 +167,21 @@ plot_coefficients <- function(fit) {
   }
   bounds <- bounds[shown, , drop = FALSE]
   label <- if (fit$penalised) "per standard deviation" else "per standard deviation, 95% interval"
-  by_name(effects[shown], names(effects)[shown], "Coefficients", label, c(0, effects, bounds), more = function() {
-    edges <- par("usr")
-    abline(v = 0, col = "grey30")
-    segments(pmax(bounds[, 1], edges[1]), seq_along(shown), pmin(bounds[, 2], edges[2]), col = BLUE)
-  })
+  by_name(
+    effects[shown],
+    names(effects)[shown],
+    "Coefficients",
+    label,
+    c(0, effects, bounds),
+    more = function() {
+      edges <- par("usr")
+      abline(v = 0, col = "grey30")
+      segments(
+        pmax(bounds[, 1], edges[1]),
+        seq_along(shown),
+        pmin(bounds[, 2], edges[2]),
+        col = BLUE
+      )
+    }
+  )
 }

@@ -34,7 +34,7 @@ recipe <- function(problem, positions, as_candidates) {
 
   if (as_candidates && length(built)) {
     codes <- explicit_codes(whole, problem$frame)[, built, drop = FALSE]
-    # Adding and removing the variables fixes their order, which is that of an interaction's columns.
+    # Adding and removing the variables fixes their order, and so that of an interaction's columns.
     all <- call("(", joined(variables_of(whole)[rowSums(codes) > 0]))
     model <- terms(as_formula(right(c(call("-", all, all), parts[!plain]), TRUE), env = env))
     attr(model, "factors")[] <- codes[rownames(attr(model, "factors")), ]
@@ -55,7 +55,9 @@ recipe <- function(problem, positions, as_candidates) {
 # Without an intercept, model.matrix() gives the first factor a column for every level.
 explicit_codes <- function(model, frame) {
   codes <- attr(model, "factors")
-  if (attr(model, "intercept")) return(codes)
+  if (attr(model, "intercept")) {
+    return(codes)
+  }
   levelled <- vapply(frame, function(v) is.factor(v) || is.logical(v), NA)
   replace(codes, utils::head(which(codes > 0 & levelled), 1), 2L)
 }
@@ -74,7 +76,9 @@ borrowed <- function(values, functions, env) {
 encode <- function(recipe, data, frame = NULL) {
   data <- if (is.null(frame)) new_table(recipe, data) else data
   plain <- number_matrix(data, recipe$columns)
-  if (is.null(recipe$model)) return(list(x = plain, assign = seq_along(recipe$columns)))
+  if (is.null(recipe$model)) {
+    return(list(x = plain, assign = seq_along(recipe$columns)))
+  }
   if (is.null(frame)) {
     frame <- model.frame(recipe$model, data, na.action = na.pass, xlev = recipe$levels)
     .checkMFClasses(recipe$classes, frame)
@@ -104,7 +108,11 @@ new_table <- function(recipe, data) {
   require_columns(recipe$needs, data, "the new data")
   for (name in recipe$columns) {
     if (!is_number_column(data[[name]], nrow(data)) && !is.logical(data[[name]])) {
-      refuse(quoted(name), " must be numeric in the new data, as it was in the fit", kind = "DataError")
+      refuse(
+        quoted(name),
+        " must be numeric in the new data, as it was in the fit",
+        kind = "DataError"
+      )
     }
   }
   data
@@ -113,7 +121,10 @@ new_table <- function(recipe, data) {
 # One column of predictions for each column of `coef`.
 predictions <- function(recipe, coef, family, newdata, offset, type) {
   if (recipe$needs_offset && is.null(offset)) {
-    refuse("the fit was given its offset as a vector, so new data needs offset =", kind = "DataError")
+    refuse(
+      "the fit was given its offset as a vector, so new data needs offset =",
+      kind = "DataError"
+    )
   }
   new <- encode(recipe, newdata)
   if (!is.null(offset) && !length(offset) %in% c(1, nrow(new$x))) {
@@ -122,11 +133,17 @@ predictions <- function(recipe, coef, family, newdata, offset, type) {
   # As in Python, an offset given here stands in for the kind that the fit had.
   shift <- if (is.null(offset) || recipe$needs_offset) new$offset
   x <- if (recipe$intercept) cbind(rep(1, nrow(new$x)), new$x) else new$x
-  on_scale(x %*% coef + (if (is.null(shift)) 0 else shift) + (if (is.null(offset)) 0 else c(offset)), family, type)
+  on_scale(
+    x %*% coef + (if (is.null(shift)) 0 else shift) + (if (is.null(offset)) 0 else c(offset)),
+    family,
+    type
+  )
 }
 
 on_scale <- function(linear, family, type) {
-  if (type == "response" && length(linear)) linear[] <- getExportedValue("stats", family)()$linkinv(linear)
+  if (type == "response" && length(linear)) {
+    linear[] <- getExportedValue("stats", family)()$linkinv(linear)
+  }
   linear
 }
 

@@ -14,27 +14,41 @@ residuals.pyvarsel_selection <- function(object, ...) object$refit$y - fitted(ob
 
 glance.pyvarsel_selection <- function(x, ...) x$glance
 
-predict.pyvarsel_selection <- function(object, newdata = NULL, type = c("response", "link"),
-                                       offset = NULL, ...) {
+predict.pyvarsel_selection <- function(
+  object,
+  newdata = NULL,
+  type = c("response", "link"),
+  offset = NULL,
+  ...
+) {
   no_more(...)
   type <- match.arg(type)
   if (!is.null(newdata)) {
     values <- predictions(object$recipe, object$coef, object$family, newdata, offset, type)
     return(setNames(values[, 1], rownames(newdata)))
   }
-  if (!is.null(offset)) refuse("offset belongs to new rows; pass those too", kind = "OptionError")
+  if (!is.null(offset)) {
+    refuse("offset belongs to new rows; pass those too", kind = "OptionError")
+  }
   rows <- rownames(object$inputs$data)[object$rows]
   setNames(on_scale(object$refit$linear, object$family, type), rows)
 }
 
 # glmnet's `newx`, if it were ignored, would give the fitted values without a word.
 no_more <- function(...) {
-  if (...length()) refuse("unused argument ", quoted(as.character(...names())), kind = "OptionError")
+  if (...length()) {
+    refuse("unused argument ", quoted(as.character(...names())), kind = "OptionError")
+  }
 }
 
 confint.pyvarsel_selection <- function(object, parm, level = 0.95, method = NULL, ...) {
-  if (object$penalised) refuse(object$caveat, kind = "OptionError")
-  options <- list(alpha = alpha_of(level), method = if (is.null(method)) object$intervals else method)
+  if (object$penalised) {
+    refuse(object$caveat, kind = "OptionError")
+  }
+  options <- list(
+    alpha = alpha_of(level),
+    method = if (is.null(method)) object$intervals else method
+  )
   bounds <- on_refit("conf_int", object, object$refit$x, options)
   dimnames(bounds) <- list(names(object$coef), percentages(level))
   if (missing(parm)) bounds else bounds[parm, , drop = FALSE]
@@ -47,7 +61,9 @@ alpha_of <- function(level) {
   1 - level
 }
 
-percentages <- function(level) paste(format(50 * (1 + c(-level, level)), trim = TRUE, digits = 3), "%")
+percentages <- function(level) {
+  paste(format(50 * (1 + c(-level, level)), trim = TRUE, digits = 3), "%")
+}
 
 tidy.pyvarsel_selection <- function(x, conf.int = FALSE, conf.level = 0.95, method = NULL, ...) {
   table <- x$tidy
@@ -60,28 +76,35 @@ tidy.pyvarsel_selection <- function(x, conf.int = FALSE, conf.level = 0.95, meth
 }
 
 as_lm <- function(fit) {
-  if (!inherits(fit, "pyvarsel_selection")) refuse("fit must be the result of a selector")
-  if (fit$imputed) refuse("lm() cannot repeat a fit in which means stood in for missing values")
-  gaussian <- fit$family == "gaussian"
-  call <- call(if (gaussian) "lm" else "glm", formula = quote(f))
-  if (!gaussian) call$family <- as.name(fit$family)
-
-  # The call names its inputs, which live beside the formula, where step() and add1() look.
-  env <- new.env(parent = environment(formula(fit)))
-  data <- fit$inputs$data
-  response <- eval(formula(fit)[[2]], data, env)
-  if (is.character(response) && is.name(formula(fit)[[2]])) data[[as.character(formula(fit)[[2]])]] <- factor(response)
-  inputs <- without_null(list(
-    data = data, subset = if (!all(fit$rows)) fit$rows, weights = fit$inputs$weights,
-    offset = fit$inputs$offset, contrasts = if (length(fit$recipe$contrasts)) fit$recipe$contrasts
-  ))
-  for (argument in names(inputs)) {
-    name <- unused_name(paste0(".", argument), names(data))
-    env[[name]] <- inputs[[argument]]
-    call[[argument]] <- as.name(name)
+  if (!inherits(fit, "pyvarsel_selection")) {
+    refuse("fit must be the result of a selector")
   }
-  call$formula <- structure(formula(fit), .Environment = env)
-  eval(call, env)
+  if (fit$imputed) {
+    refuse("lm() cannot repeat a fit in which means stood in for missing values")
+  }
+  gaussian <- fit$family == "gaussian"
+  data <- fit$inputs$data
+  left <- formula(fit)[[2]]
+  if (is.name(left) && is.character(data[[left]])) {
+    data[[left]] <- factor(data[[left]])
+  }
+  inputs <- list2env(without_null(list(
+    data = data,
+    subset = if (!all(fit$rows)) fit$rows,
+    weights = fit$inputs$weights,
+    offset = fit$inputs$offset,
+    contrasts = if (length(fit$recipe$contrasts)) fit$recipe$contrasts
+  )))
+
+  # The call carries its inputs in an environment, so that it prints short and update() works.
+  call <- call(if (gaussian) "lm" else "glm", formula = formula(fit))
+  if (!gaussian) {
+    call$family <- as.name(fit$family)
+  }
+  for (name in ls(inputs)) {
+    call[[name]] <- call("$", inputs, as.name(name))
+  }
+  eval(call)
 }
 
 print.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3), ...) {
@@ -107,13 +130,17 @@ print.summary.pyvarsel_selection <- function(x, digits = max(3, getOption("digit
   print_heading(fit)
   if (nrow(x$coefficients)) {
     cat("\nCoefficients:\n")
-    if (fit$penalised) print(x$coefficients, digits = digits)
+    if (fit$penalised) {
+      print(x$coefficients, digits = digits)
+    }
     if (!fit$penalised) printCoefmat(x$coefficients, digits = digits, signif.stars = FALSE)
   }
   cat("\n")
   print(fit$glance, digits = digits, row.names = FALSE)
   path <- fit$path
-  if (fit$penalised) path <- path[path$lambda >= min(fit$details$lambda, max(path$lambda)), ]
+  if (fit$penalised) {
+    path <- path[path$lambda >= min(fit$details$lambda, max(path$lambda)), ]
+  }
   if (nrow(path)) {
     shown <- utils::tail(path, 12)
     cat("\nPath (", nrow(shown), " of ", nrow(fit$path), " steps):\n", sep = "")
@@ -128,8 +155,17 @@ print.summary.pyvarsel_selection <- function(x, digits = max(3, getOption("digit
 print_heading <- function(fit) {
   family <- if (fit$family != "gaussian") paste0(" (", fit$family, ")")
   cat(
-    fit$method, family, ": ", length(fit$selected), " of ", fit$n_candidates, " terms, ",
-    fit$nobs, " rows\n", fit$formula, "\n",
+    fit$method,
+    family,
+    ": ",
+    length(fit$selected),
+    " of ",
+    fit$n_candidates,
+    " terms, ",
+    fit$nobs,
+    " rows\n",
+    fit$formula,
+    "\n",
     sep = ""
   )
 }

@@ -1,34 +1,95 @@
 # The five selectors.
 
-isis_ael <- function(formula, data = NULL, y = NULL, criterion = "bic", algorithm = "default",
-                     screen_size = NULL, robust = TRUE, family = "gaussian",
-                     likelihood = "adjusted", offset = NULL, keep = NULL, weights = NULL,
-                     max_terms = NULL, missing = "drop") {
+isis_ael <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  criterion = "bic",
+  algorithm = "default",
+  screen_size = NULL,
+  robust = TRUE,
+  family = "gaussian",
+  likelihood = "adjusted",
+  offset = NULL,
+  keep = NULL,
+  weights = NULL,
+  max_terms = NULL,
+  missing = "drop"
+) {
   select("isis_ael", environment(), parent.frame())
 }
 
-sis_ael <- function(formula, data = NULL, y = NULL, criterion = "bic", algorithm = "default",
-                    screen_size = NULL, robust = TRUE, family = "gaussian",
-                    likelihood = "adjusted", offset = NULL, keep = NULL, weights = NULL,
-                    max_terms = NULL, missing = "drop") {
+sis_ael <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  criterion = "bic",
+  algorithm = "default",
+  screen_size = NULL,
+  robust = TRUE,
+  family = "gaussian",
+  likelihood = "adjusted",
+  offset = NULL,
+  keep = NULL,
+  weights = NULL,
+  max_terms = NULL,
+  missing = "drop"
+) {
   select("sis_ael", environment(), parent.frame())
 }
 
-r2_select <- function(formula, data = NULL, y = NULL, penalty = "auto", covariance = "auto",
-                      keep = NULL, weights = NULL, max_terms = NULL, missing = "drop") {
+r2_select <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  penalty = "auto",
+  covariance = "auto",
+  keep = NULL,
+  weights = NULL,
+  max_terms = NULL,
+  missing = "drop"
+) {
   select("r2_select", environment(), parent.frame())
 }
 
-stepwise <- function(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start = NULL,
-                     k = 2, trace = FALSE, family = "gaussian", offset = NULL, keep = NULL,
-                     weights = NULL, max_terms = NULL, missing = "drop") {
-  if (is.numeric(trace)) trace <- trace > 0
+stepwise <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  direction = NULL,
+  scope = NULL,
+  start = NULL,
+  k = 2,
+  trace = FALSE,
+  family = "gaussian",
+  offset = NULL,
+  keep = NULL,
+  weights = NULL,
+  max_terms = NULL,
+  missing = "drop"
+) {
+  if (is.numeric(trace)) {
+    trace <- trace > 0
+  }
   select("step", environment(), parent.frame())
 }
 
-lasso <- function(formula, data = NULL, y = NULL, lam = "1se", alpha = 1, folds = 10, seed = NULL,
-                  exact = NULL, family = "gaussian", offset = NULL, keep = NULL, weights = NULL,
-                  max_terms = NULL, missing = "drop") {
+lasso <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  lam = "1se",
+  alpha = 1,
+  folds = 10,
+  seed = NULL,
+  exact = NULL,
+  family = "gaussian",
+  offset = NULL,
+  keep = NULL,
+  weights = NULL,
+  max_terms = NULL,
+  missing = "drop"
+) {
   select("lasso", environment(), parent.frame())
 }
 
@@ -74,7 +135,10 @@ chosen_data <- function(problem, recipe) {
 # Have Python fit the columns `x` to the rows of `fit`.
 on_refit <- function(name, fit, x, options) {
   columns <- list(
-    x = x, y = as_numbers(fit$refit$y), response = fit$response, intercept = fit$intercept
+    x = x,
+    y = as_numbers(fit$refit$y),
+    response = fit$response,
+    intercept = fit$intercept
   )
   shared <- lapply(fit$refit[c("weights", "offset")], as_numbers)
   bridge(name, columns, c(options, shared, family = fit$family))

@@ -1,7 +1,15 @@
 # Explained variation.
 
-explained_variation <- function(formula, data = NULL, y = NULL, covariance = "auto", lam = "auto",
-                                y_variance = NULL, weights = NULL, missing = "drop") {
+explained_variation <- function(
+  formula,
+  data = NULL,
+  y = NULL,
+  covariance = "auto",
+  lam = "auto",
+  y_variance = NULL,
+  weights = NULL,
+  missing = "drop"
+) {
   result <- run("explained_variation", read_arguments(environment(), parent.frame()))
   structure(result, class = "pyvarsel_variation")
 }
@@ -27,7 +35,11 @@ summary.pyvarsel_variation <- function(object, ...) cbind(tidy(object), glance(o
 print.pyvarsel_variation <- function(x, ...) {
   cat(sprintf(
     "Explained variation of %s: %.4f (se %.4f, 95%% interval %.4f to %.4f)\n",
-    x$response, x$estimate, x$se, x$conf_int[1], x$conf_int[2]
+    x$response,
+    x$estimate,
+    x$se,
+    x$conf_int[1],
+    x$conf_int[2]
   ))
   cat("Rows: ", x$nobs, ". Columns: ", x$p, ". Covariance: ", x$covariance, ".\n", sep = "")
   print_notes(x$notes)

@@ -1,5 +1,9 @@
 selectors <- list(
-  isis_ael = isis_ael, sis_ael = sis_ael, r2_select = r2_select, stepwise = stepwise, lasso = lasso
+  isis_ael = isis_ael,
+  sis_ael = sis_ael,
+  r2_select = r2_select,
+  stepwise = stepwise,
+  lasso = lasso
 )
 
 # y depends on a, b and the factor g, and not on c, w or h.

@@ -17,7 +17,9 @@ test_that("exactly the NA cells are missing, in every type of column", {
   d$flag <- replace(d$c > 0, 2, NA)
   d$f <- replace(factor(rep(c("NA", "EU"), each = 60)), 3, NA)
   d$text <- replace(sample(c("NA", "x"), 120, TRUE), 4, NA)
-  for (select in selectors) expect_identical(select(y ~ ., d)$rows_left_out, 1:4)
+  for (select in selectors) {
+    expect_identical(select(y ~ ., d)$rows_left_out, 1:4)
+  }
   expect_same_fit(stepwise(y ~ ., d, k = 0), lm(y ~ ., d), d)
   expect_error(isis_ael(y ~ ., d, missing = "raise"), "missing value", class = "DataError")
   expect_identical(isis_ael(cbind(d$count, 1:120), d$y)$rows_left_out, 1L)
@@ -46,7 +48,10 @@ test_that("a matrix, a scaled column, a tibble and 200 terms keep their names", 
   expect_identical(isis_ael(x, d$y)$selected, "gene9")
   expect_identical(x, before)
   expect_identical(isis_ael(reformulate(colnames(x), "y"), d)$selected, "gene9")
-  expect_identical(isis_ael(reformulate(sprintf("I(%s)", colnames(x)), "y"), d)$selected, "I(gene9)")
+  expect_identical(
+    isis_ael(reformulate(sprintf("I(%s)", colnames(x)), "y"), d)$selected,
+    "I(gene9)"
+  )
   d$gene9 <- scale(d$gene9)
   d$y <- scale(d$y)
   expect_equal(coef(isis_ael(y ~ ., d)), coef(lm(y ~ gene9, d)))
@@ -90,7 +95,11 @@ test_that("an empty model and a lone predictor have the usual shapes", {
 
 test_that("Python's warnings are R's, every time", {
   for (i in 1:2) {
-    expect_warning(stepwise(y ~ 1, example(), scope = ~.), "nothing to add", class = "SelectionWarning")
+    expect_warning(
+      stepwise(y ~ 1, example(), scope = ~.),
+      "nothing to add",
+      class = "SelectionWarning"
+    )
   }
 })
 
@@ -111,7 +120,11 @@ test_that("a saved result is small, and predicts in a new process without Python
     "saveRDS(list(predict(saved$fit, saved$d), reticulate::py_available()), file)",
     sep = "; "
   )
-  system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code), shQuote(file)), env = "R_TESTS=")
+  system2(
+    file.path(R.home("bin"), "Rscript"),
+    c("-e", shQuote(code), shQuote(file)),
+    env = "R_TESTS="
+  )
   expect_equal(readRDS(file), list(fitted(fit), FALSE))
 })
 
@@ -130,6 +143,11 @@ test_that("bare reticulate works, and catches an integer NA", {
   fit <- pv$isis_ael("y ~ .", d, screen_size = 10)
   expect_identical(fit$selected, c("a", "g", "b"))
   expect_equal(fit$nobs, 119)
-  expect_identical(as.data.frame(fit$to_dict()$tidy)$term[1:2], c("Intercept", "a"))
+  expect_identical(fit$tidy()$term[1:2], c("Intercept", "a"))
+  expect_identical(rownames(fit$conf_int(method = "t")), fit$tidy()$term)
+  expect_type(fit$path$entered, "character")
+  expect_type(fit$scores$term, "character")
+  expect_identical(pv$step("y ~ a + c + b + g", d)$path$Step, c("", "- c"))
+  expect_identical(rownames(pv$split_inference("step", "y ~ a + b", d, splits = 2)), c("a", "b"))
   expect_error(pv$isis_ael("y ~ .", d, screen_size = 2.5), "whole number")
 })

@@ -1,9 +1,18 @@
 test_that("the terms and their order are R's", {
   d <- example()
   formulas <- c(
-    y ~ ., y ~ . - c - h, y ~ c + g + a - c + c, y ~ a:b + w + b + a + c, y ~ (a + g + b)^2 + c,
-    y ~ -1 + w + g + a, y ~ 0 + a + b, log(y + 20) ~ . + I(a^2), y ~ .^2 - h:g, y ~ w + g / a,
-    y ~ (a + b) - a + c, y ~ c + offset(w) + a
+    y ~ .,
+    y ~ . - c - h,
+    y ~ c + g + a - c + c,
+    y ~ a:b + w + b + a + c,
+    y ~ (a + g + b)^2 + c,
+    y ~ -1 + w + g + a,
+    y ~ 0 + a + b,
+    log(y + 20) ~ . + I(a^2),
+    y ~ .^2 - h:g,
+    y ~ w + g / a,
+    y ~ (a + b) - a + c,
+    y ~ c + offset(w) + a
   )
   for (formula in formulas) {
     model <- lm(formula, d)
@@ -29,6 +38,12 @@ test_that("an interaction comes with its margins", {
   d <- example()
   d$y <- 4 * d$a * d$b + rnorm(120)
   expect_identical(isis_ael(y ~ a * b + c, d)$selected, c("a", "b", "a:b"))
+  expect_in(c("c", "w", "c:w"), isis_ael(y ~ a * b + c * w, d, keep = "w:c")$selected)
+})
+
+test_that("the response is never a predictor", {
+  expect_identical(isis_ael(y ~ a + y + b, example())$selected, c("a", "b"))
+  expect_identical(isis_ael(y ~ 1, example())$selected, character(0))
 })
 
 test_that("the chosen terms are coded as their own formula codes them", {
@@ -58,7 +73,9 @@ test_that("20,000 columns work through a dot, a subtraction and a sum", {
 
 test_that("odd names come back unchanged, and are never evaluated", {
   names <- c("HLA-A", "1007_s_at", "900 nm", "Intercept", "stop('ran')", "a`b", "a:b", "if", "x\\n")
-  if (l10n_info()$`UTF-8`) names <- c(names, "\u4f53\u91cd\uff08kg\uff09")
+  if (l10n_info()$`UTF-8`) {
+    names <- c(names, "\u4f53\u91cd\uff08kg\uff09")
+  }
   x <- noise(200, length(names))
   colnames(x) <- names
   y <- 3 * rowSums(x) + rnorm(200)
@@ -98,7 +115,9 @@ test_that("identifiers, constants and unused levels are set aside", {
   expect_match(fit$notes, "Constant.*one", all = FALSE)
   d$h[2] <- d$c[3] <- NA
   d$w <- as.character(d$w)
-  expect_equal(nobs(isis_ael(y ~ . - h - c - w, d)), 119)
+  expect_equal(nobs(isis_ael(y ~ (. - h - c - w - one)^2, d)), 119)
+  d$list <- as.list(1:120)
+  expect_equal(nobs(isis_ael(y ~ . - h - c - w - list, d)), 119)
 })
 
 test_that("a formula without data reads the workspace", {

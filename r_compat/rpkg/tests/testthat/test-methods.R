@@ -9,6 +9,7 @@ test_that("summaries and t intervals are lm's", {
   expect_equal(residuals(fit), residuals(model))
   expect_equal(anova(as_lm(fit)), anova(model))
   expect_equal(drop1(as_lm(fit))$AIC, drop1(model)$AIC)
+  expect_equal(coef(update(as_lm(fit), ~ . - b)), coef(update(model, ~ . - b)))
   expect_output(print(fit), "y ~ a + g + b", fixed = TRUE)
   expect_output(print(summary(fit)), "ignore the selection")
   expect_error(confint(lasso(y ~ ., d)), "split_inference")
@@ -49,7 +50,9 @@ test_that("every picture draws, and leaves par as it was", {
   pdf(NULL)
   on.exit(dev.off())
   before <- par("mfrow", "mai")
-  for (select in selectors) plot(select(y ~ ., example()))
+  for (select in selectors) {
+    plot(select(y ~ ., example()))
+  }
   plot(stability(r2_select, y ~ ., example(), pairs = 2))
   expect_equal(par("mfrow", "mai"), before)
 })
@@ -65,7 +68,10 @@ test_that("explained variation is adjusted R-squared, and takes a covariance by 
   known <- explained_variation(y ~ w + a + b, d, covariance = cov(d[c("a", "b", "w")]))
   expect_equal(known$estimate, summary(lm(y ~ w + a + b, d))$adj.r.squared)
   expect_equal(c(confint(known)), known$conf_int)
-  expect_identical(explained_variation(y ~ ., d[1:60, ], covariance = d[61:120, ])$covariance, "extra rows")
+  expect_identical(
+    explained_variation(y ~ ., d[1:60, ], covariance = d[61:120, ])$covariance,
+    "extra rows"
+  )
 })
 
 test_that("screening ranks by correlation", {
@@ -96,6 +102,9 @@ test_that("tests and resampling take families and offsets", {
   expect_identical(valid$upper[valid$frequency == 0], rep(Inf, sum(valid$frequency == 0)))
 
   d$k <- d$k > 3
-  expect_identical(stability(sis_ael, k ~ a + c, d, family = binomial, pairs = 5, seed = 1)$selected, "a")
+  expect_identical(
+    stability(sis_ael, k ~ a + c, d, family = binomial, pairs = 5, seed = 1)$selected,
+    "a"
+  )
   expect_error(stability(step, formula, d), "selector must be")
 })

@@ -4,7 +4,9 @@ test_that("every selector finds the true terms, and all but the lasso refit as l
     fit <- selectors[[name]](y ~ ., d)
     expect_in(c("a", "g", "b"), fit$selected)
     expect_identical(names(d)[fit$positions], fit$selected)
-    if (name != "lasso") expect_same_fit(fit, lm(formula(fit), d), d[5:1, ])
+    if (name != "lasso") {
+      expect_same_fit(fit, lm(formula(fit), d), d[5:1, ])
+    }
     expect_equal(predict(fit, d), fitted(fit))
   }
 })
@@ -42,7 +44,10 @@ test_that("stepwise makes the moves of stats::step, which is not masked", {
   expect_same_moves(y ~ c + a - 1, scope = ~ . + b + w)
   expect_output(stepwise(y ~ a + c, d, trace = 1), "Start:  AIC=")
   attached <- c("base", "stats", "graphics", "grDevices", "utils", "methods")
-  expect_length(intersect(getNamespaceExports("pyvarsel"), unlist(lapply(attached, getNamespaceExports))), 0)
+  expect_length(
+    intersect(getNamespaceExports("pyvarsel"), unlist(lapply(attached, getNamespaceExports))),
+    0
+  )
 })
 
 test_that("weights are a vector, a name or an expression in the columns", {
@@ -101,7 +106,9 @@ test_that("the defaults are Python's", {
   signature <- reticulate::import("inspect")$signature
   renamed <- c(stepwise = "step", screen_terms = "screen")
   for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "tidy", "glance"))) {
-    theirs <- signature(reticulate::import("pyvarsel")[[c(renamed[names(renamed) == name], name)[1]]])
+    theirs <- signature(reticulate::import("pyvarsel")[[c(renamed[names(renamed) == name], name)[
+      1
+    ]]])
     theirs <- reticulate::import_builtins()$dict(theirs$parameters)
     ours <- formals(name)
     for (option in setdiff(names(theirs), c("selector", "formula", "seed", "selector_options"))) {
