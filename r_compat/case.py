@@ -87,9 +87,10 @@ class Case:
 
     @cached_property
     def subsets(self) -> list[Terms]:
-        """The subsets for emplik. There are none if the equations are not independent."""
+        """The subsets for emplik. None if the equations are dependent, or one rests on one row."""
         design, fit = self.model.design, self.full.refit.fit
-        if fit.aliased.any() or fit.separated:
+        leverage = (np.linalg.qr(self.full.refit.Z).Q ** 2).sum(axis=1)
+        if fit.aliased.any() or fit.separated or leverage.max() > 1 - 1e-9:
             return []
         count = design.n_terms
         sizes = range(count + 1) if count <= ALL_SUBSETS else [0, count - 1]

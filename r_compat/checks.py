@@ -78,10 +78,10 @@ def check(
 
 
 UNFIT = {
-    "lm": "since the full model is separated, or has no coefficient",
+    "lm": "since the full model is empty or separated",
     "step": "since the full model is separated",
     "glmnet": "which needs two columns",
-    "emplik": "since the full model is separated, or has aliased columns or none",
+    "emplik": "since the full model is empty, aliased or separated, or fits some row exactly",
 }
 
 

@@ -13,14 +13,14 @@ if (file.access(.libPaths()[1], 2) != 0) {
   dir.create(personal, recursive = TRUE, showWarnings = FALSE)
   .libPaths(c(personal, .libPaths()))
 }
-if (!any(startsWith(getOption("repos", ""), "http"))) {
-  utils::chooseCRANmirror(ind = 1)
-}
 
 needed <- c(reticulate = "1.41", generics = "0.1")
 lacks <- function(name) !nzchar(system.file(package = name)) || packageVersion(name) < needed[name]
 absent <- Filter(lacks, names(needed))
 if (length(absent)) {
+  if (!any(grepl("://", getOption("repos"), fixed = TRUE))) {
+    chooseCRANmirror(ind = 1)
+  }
   install.packages(absent)
 }
 

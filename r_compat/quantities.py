@@ -77,11 +77,19 @@ def by_glmnet(case: Case, answer: Answer) -> Iterator[Row]:
 
     coef = np.zeros(1 + design.store.shape[1])
     coef[[0] * design.intercept + list(1 + design.columns(fit.positions))] = fit.coef
+    theirs = np.array(answer["coef"])
+    used = np.flatnonzero((coef != 0)[1:] | (theirs != 0)[1:])
+    X, size = design.store.take(used), design.y.std() if design.family == GAUSSIAN else 1
     # 1e-5 on the scale where the response and the columns have unit variance.
-    spread = np.sqrt(np.where(design.squares > 0, design.squares, np.inf) / design.weights.sum())
-    units = np.divide(1, spread) * (design.y.std() if design.family == GAUSSIAN else 1)
-    intercept = np.abs(answer["coef"][0]) + np.abs(design.moments.mean * (coef[1:] != 0)) @ units
-    yield worst("glmnet coefficients", coef, answer["coef"], 1e-5 * np.append(intercept, units))
+    spread = np.sqrt(design.squares[used] / design.weights.sum())
+    coef, theirs = coef[np.append(0, used + 1)], theirs[np.append(0, used + 1)]
+    if len(used) and np.linalg.matrix_rank(design.centred(X) / spread, rtol=1e-7) < len(used):
+        # Aliased columns may share a coefficient in any way, but the fit is unique.
+        Z = np.column_stack([np.ones(design.n), X])
+        yield worst("glmnet fitted values", Z @ coef, Z @ theirs, 1e-5 * size)
+    else:
+        units = np.append(1 + np.abs(design.moments.mean[used]) @ (1 / spread), 1 / spread)
+        yield worst("glmnet coefficients", coef, theirs, 1e-5 * size * units)
 
 
 def by_emplik(case: Case, answer: Answer) -> Iterator[Row]:

@@ -132,3 +132,13 @@ def test_live_on_wide_data(needs_r):
     report = r_compat.check("y ~ .", data.assign(y=2 * data["x3"] + rng.normal(size=40)))
     assert report.passed, report
     assert "lm, step and emplik ran on the 10 top-ranked terms." in report.notes
+
+
+def test_live_where_r_has_no_one_answer(needs_r, restaurant, pupils):
+    needs_r("jsonlite", "glmnet")
+    twins = r_compat.check("turnover ~ .", restaurant.assign(twin=2 * restaurant["spend"]))
+    assert twins.passed, twins
+    assert twins.table["quantity"].str.startswith("glmnet fitted values").any()
+    lone_level = r_compat.check("weight ~ height + factor(age)", pupils)
+    assert lone_level.passed, lone_level
+    assert any(note.startswith("Not checked: emplik") for note in lone_level.notes)

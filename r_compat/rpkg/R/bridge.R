@@ -5,7 +5,7 @@ python <- new.env()
 # py_require() is never used: it would fetch whatever bears this name in a public registry.
 python_call <- function() {
   if (is.null(python$call)) {
-    python$call <- tryCatch(reticulate::import("pyvarsel.bridge")$call, error = function(e) {
+    python$call <- tryCatch(import_bridge()$call, error = function(e) {
       refuse(
         "the Python package pyvarsel cannot be loaded. Run `Rscript r_compat/install.R` in a ",
         "clone of it, or set RETICULATE_PYTHON to a Python that has it; then restart R.\n",
@@ -14,6 +14,13 @@ python_call <- function() {
     })
   }
   python$call
+}
+
+# In a folder with any pyproject.toml, such as a clone, reticulate warns that Poetry is missing.
+import_bridge <- function() {
+  withCallingHandlers(reticulate::import("pyvarsel.bridge"), warning = function(w) {
+    if (grepl("Poetry", conditionMessage(w), fixed = TRUE)) invokeRestart("muffleWarning")
+  })
 }
 
 # Python's errors, warnings and printed output become R's own.
