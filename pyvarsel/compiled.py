@@ -7,9 +7,6 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,

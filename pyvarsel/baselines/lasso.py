@@ -1,21 +1,17 @@
 """One model from the elastic-net path: at a given lambda, or by cv.glmnet's cross-validation."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain, takewhile
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from pyvarsel.baselines.path import Point, Problem
 from pyvarsel.baselines.quadratic import quiet_descent
-from pyvarsel.compiled import THREADS
 from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import BINOMIAL
 from pyvarsel.progress import progress
+from pyvarsel.threads import THREADS
 
 
 @dataclass(frozen=True)
@@ -132,17 +128,6 @@ def _validate(
     if design.n < 3 * count:  # folds this small are not grouped: each row counts alone
         variance, count = variance + shares @ spreads, design.n
     return Validation(mean, np.sqrt(variance / (count - 1)), converged)
-
-
-def _in_threads(work: Callable[[int], list[Point]], folds: range) -> Iterator[list[Point]]:
-    """The folds side by side, which uses the cores better than BLAS can on such thin products."""
-    with _thread_pools().limit(limits=1), ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(work, folds)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 def _interpolate(path: list[Point], lams: Vector) -> Matrix:

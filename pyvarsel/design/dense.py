@@ -1,14 +1,16 @@
 """The store for numpy arrays and memory maps, of any numeric type and in either order."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from pyvarsel.compiled import THREADS, kernel
+from pyvarsel.compiled import kernel
 from pyvarsel.design.arrays import Indices, Matrix, Vector
 from pyvarsel.design.store import Moments, Store
 from pyvarsel.progress import progress
+from pyvarsel.threads import THREADS, threaded
 
 Tile = tuple[slice, slice]
 
@@ -32,32 +34,18 @@ class Dense(Store):
         """The weighted sums of `x - origin` and of its square, as two rows."""
         weights, origin = np.array(weights, dtype=float), np.array(origin, dtype=float)
 
-        def of_tile(tile: Tile) -> Matrix:
-            block = self._read(tile)
+        def of_tile(block: Matrix, rows: slice, columns: slice) -> Matrix:
             sums = np.zeros((2, block.shape[1]))
             block = block.T if self.by_column else block.view()
             block.flags.writeable = False  # so that numba compiles for one type only
             add = _add_columns if self.by_column else _add_rows
-            add(block, weights[tile[0]], origin[tile[1]], sums)
+            add(block, weights[rows], origin[columns], sums)
             return sums
 
-        threads = THREADS if self.shape[0] * self.shape[1] >= THREADED else 1
-        tiles, total = self._tiles(threads), np.zeros((2, self.shape[1]))
-        with ThreadPoolExecutor(threads) as pool, np.errstate(invalid="ignore", over="ignore"):
-            parts = pool.map(of_tile, tiles) if threads > 1 else map(of_tile, tiles)
-            try:
-                for (_, columns), sums in zip(progress(tiles, "Reading X"), parts, strict=True):
-                    total[:, columns] += sums
-            finally:
-                pool.shutdown(cancel_futures=True)
-        return total
+        return self._total(of_tile, 2, "Reading X")
 
     def cross(self, V: Matrix) -> Matrix:
-        total = np.zeros((len(V), self.shape[1]))
-        with np.errstate(invalid="ignore", over="ignore"):  # hidden columns may hold anything
-            for rows, columns in progress(self._tiles(), "Screening"):
-                total[:, columns] += V[:, rows] @ self._read((rows, columns))
-        return total
+        return self._total(lambda block, rows, _: V[:, rows] @ block, len(V), "Screening")
 
     def take(self, columns: Indices) -> Matrix:
         if self.used is None:
@@ -67,7 +55,24 @@ class Dense(Store):
     def rows(self, rows: Indices) -> Store:
         return Dense(self.matrix, rows if self.used is None else self.used[rows])
 
-    def _tiles(self, at_least: int = 1) -> list[Tile]:
+    def _total(self, of_tile: Callable[..., Matrix], height: int, label: str) -> Matrix:
+        """One pass: `of_tile` on each tile, added up over the rows."""
+
+        def work(tile: Tile) -> Matrix:
+            with np.errstate(invalid="ignore", over="ignore"):  # hidden columns may hold anything
+                return of_tile(self._read(tile), *tile)
+
+        threads = THREADS if self.shape[0] * self.shape[1] >= THREADED else 1
+        tiles = self._tiles(threads)
+        if len(tiles) == 1:
+            return work(tiles[0])
+        total, parts = np.zeros((height, self.shape[1])), threaded(work, tiles, threads)
+        with np.errstate(invalid="ignore", over="ignore"), closing(parts):
+            for (_, columns), part in zip(progress(tiles, label), parts, strict=True):
+                total[:, columns] += part
+        return total
+
+    def _tiles(self, at_least: int) -> list[Tile]:
         """Cover the matrix with tiles that run along its order in memory."""
         long, short = self.shape if self.by_column else self.shape[::-1]
         flags = self.matrix.flags

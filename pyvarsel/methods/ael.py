@@ -9,6 +9,7 @@ from pyvarsel.likelihood.published import published
 from pyvarsel.methods.choices import labelled
 from pyvarsel.options import flag, one_of, whole
 from pyvarsel.results.selection import Selection
+from pyvarsel.threads import serial_blas
 
 
 def isis_ael(
@@ -99,6 +100,7 @@ def sis_ael(
     return _select("sis_ael", **locals())
 
 
+@serial_blas()
 def _select(
     method: str,
     formula: Any,

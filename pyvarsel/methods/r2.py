@@ -8,9 +8,11 @@ from pyvarsel.methods.choices import labelled
 from pyvarsel.methods.variation import read_covariance
 from pyvarsel.options import number, one_of
 from pyvarsel.results.selection import Selection
+from pyvarsel.threads import serial_blas
 from pyvarsel.variation.selector import r2_choice
 
 
+@serial_blas()
 def r2_select(
     formula: Any,
     /,

@@ -38,6 +38,7 @@ class Model:
         self.rank = kernels.orthonormalise(space.columns, self.columns[done:], basis, pivots, rank)
         self.basis, self.pivots = basis[: self.rank], pivots[: self.rank]
         self.full_rank = self.rank == len(self.columns)
+        self._simple = self.full_rank and self.rank == len(self.members)  # a direction each
         self.along = self.basis @ space.y
         self.residual = space.y - self.along @ self.basis
         self.rss = float(self.residual @ self.residual)
@@ -65,10 +66,14 @@ class Model:
     def removals(self) -> tuple[Vector, Indices]:
         """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""
         rss, df = np.full(self.space.n_terms, np.inf), np.zeros(self.space.n_terms, dtype=np.intp)
-        members = list(self.members)
-        rss[members], df[members] = self._without
+        members = np.array(self.members, dtype=np.intp)
+        lost = self.leaving @ self.along
+        rss[members] = self.rss + np.vecdot(lost, lost)
+        df[members] = 1 if self._simple else self.leaving.any(axis=2).sum(axis=1)
         if self.space.requires:
-            rss[[t for member in members for t in self.space.requires.get(member, ())]] = np.inf
+            rss[[t for member in self.members for t in self.space.requires.get(member, ())]] = (
+                np.inf
+            )
         return rss, df
 
     def swaps(self) -> tuple[Matrix, Indices]:
@@ -90,11 +95,6 @@ class Model:
         return cross, blocks
 
     @cached_property
-    def _without(self) -> tuple[Vector, Indices]:
-        lost = self.leaving @ self.along
-        return self.rss + np.vecdot(lost, lost), self.leaving.any(axis=2).sum(axis=1)
-
-    @cached_property
     def _loadings(self) -> Matrix:
         return self.basis @ self.space.columns.T
 
@@ -104,9 +104,9 @@ class Model:
 
         They are given in the basis. Row i of R^-1 is orthogonal to every pivot but the i-th.
         """
-        dual = np.linalg.inv(self.basis @ self.space.columns[self.pivots].T)
-        if self.full_rank and self.rank == len(self.members):
-            return (dual / np.sqrt((dual * dual).sum(axis=1, keepdims=True)))[:, None, :]
+        dual = kernels.duals(self.basis @ self.space.columns[self.pivots].T)
+        if self._simple:
+            return dual[:, None, :]
         owner = self.space.owner
         aliased = np.setdiff1d(self.columns, self.pivots)
         relied_on = dual @ (self.basis @ self.space.columns[aliased].T)

@@ -72,6 +72,23 @@ def orthonormalise(
 
 
 @kernel
+def duals(R: Matrix) -> Matrix:
+    """The rows of the inverse of a triangular R, at unit length."""
+    k = len(R)
+    dual = np.zeros((k, k))
+    for i in range(k):
+        dual[i, i], length = 1.0, 0.0
+        for j in range(i, k):
+            dual[i, j] /= R[j, j]
+            length += dual[i, j] * dual[i, j]
+            for h in range(j + 1, k):
+                dual[i, h] -= dual[i, j] * R[j, h]
+        for j in range(i, k):
+            dual[i, j] /= np.sqrt(length)
+    return dual
+
+
+@kernel
 def project(
     cross: Matrix, blocks: Matrix, loadings: Matrix, along: Matrix, starts: Indices, sign: float
 ) -> None:

@@ -14,9 +14,9 @@ from pyvarsel.screening.engine import Model
 from pyvarsel.screening.paths import forward
 from pyvarsel.screening.space import Space
 
-# A path is followed until its criterion is this far above the best. Noise takes about five terms
-# to get there. Many real effects that are each too weak alone take longer, and so get their chance.
-PATIENCE = 30
+# A path is followed until its criterion is PATIENCE above the best, which gives many weak effects
+# their chance. An ordinary search also ends if it climbs by NOISE a term, as it does on noise.
+PATIENCE, NOISE = 30, 6
 NARROW = 4  # paths in an ordinary search
 FEW_ROWS = 200  # below this, more paths are tried: up to 45 at n = 100, and 512 at n = 38
 
@@ -96,11 +96,16 @@ class Search:
 
     def climb(self, terms: Terms) -> list[Rung]:
         """The way to `terms`, the most needed first, and then on through the larger models met."""
-        whole, models = self._model(self.space.local(terms)), [self.base]
-        for term in sorted(whole.members, key=whole.removals()[0].item, reverse=True):
-            if term not in models[-1].members:
-                models.append(self._model([*models[-1].members, term], models[-1]))
-        rungs = [Rung(self._record(m), m.members, m.rss, m.rank) for m in models]
+        rises = self._model(self.space.local(terms)).removals()[0]
+        model = self._model(sorted(self.space.local(terms), key=rises.item, reverse=True))
+        ranks = np.bincount(self.space.owner[model.pivots], minlength=self.space.n_terms)
+        ranks = np.append(0, ranks[list(model.members)].cumsum()).tolist()
+        rss = (model.rss + np.append(model.along**2, 0)[::-1].cumsum()[::-1]).tolist()
+        rungs = [
+            Rung(self._score(rss[rank], rank, size), model.members[:size], rss[rank], rank)
+            for size, rank in enumerate(ranks)
+            if size >= len(self.base.members)
+        ]
         rungs += [self.ladder[size] for size in sorted(self.ladder) if size > len(terms)][:6]
         return [rung._replace(terms=self.terms(rung)) for rung in rungs]
 
@@ -113,7 +118,8 @@ class Search:
             score = self._note(members, rss, rank)
             lowest = min(lowest, score)
             beyond = len(members) - max(len(self.best.terms), len(start.members))
-            if beyond >= reach or (beyond > 2 and score > lowest + PATIENCE):
+            patience = PATIENCE if width > NARROW else min(PATIENCE, NOISE * beyond)
+            if beyond >= reach or (beyond > 1 and score > lowest + patience):
                 break
         model = Model(self.space, members, start)
         while len(model.members) > len(self.best.terms):

@@ -1,0 +1,56 @@
+"""How the cores are used: by our own threads on large tiles, and not by BLAS on small products.
+
+BLAS's threads wait for each other by spinning. On the thousands of small products in a search
+they gain nothing, and on a busy machine they can cost several times the work itself.
+"""
+
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+import numba
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
+from threadpoolctl import ThreadpoolController
+
+T, R = TypeVar("T"), TypeVar("R")
+
+# The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
+THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread. The last of overlapping users restores the caller's setting."""
+    global _users
+    with _lock:
+        if _users == 0:
+            _limit.enter_context(_blas().limit(limits=1))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if _users == 0:
+                _limit.close()
+
+
+def threaded(
+    function: Callable[[T], R], items: Sequence[T], threads: int
+) -> Generator[R, None, None]:
+    """`map` on some threads. An interruption drops the items not yet begun."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with serial_blas(), ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(function, items)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
