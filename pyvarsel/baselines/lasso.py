@@ -5,6 +5,7 @@ from itertools import chain, takewhile
 
 import numpy as np
 
+from pyvarsel import threads
 from pyvarsel.baselines.path import Point, Problem
 from pyvarsel.baselines.quadratic import quiet_descent
 from pyvarsel.design.arrays import Indices, Matrix, Vector
@@ -112,7 +113,7 @@ def _validate(
 
     # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
     threaded = not exact and design.n < design.store.shape[1] and THREADS > 1
-    paths = (_in_threads if threaded else map)(path_without, range(count))
+    paths = threads.threaded(path_without, range(count), threads.THREADS if threaded else 1)
     for fold, path in enumerate(progress(paths, "Cross-validating", count)):
         held_out = folds == fold
         converged &= all(point.converged for point in path)
