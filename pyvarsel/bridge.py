@@ -25,6 +25,7 @@ from pyvarsel.results.eltest import ELTest
 from pyvarsel.results.report import CAVEAT, PENALISED
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.stability import Stability
+from pyvarsel.results.stored import contents
 from pyvarsel.variation.estimate import Estimate
 
 
@@ -46,17 +47,14 @@ def call(name: str, problem: dict[str, Any], options: dict[str, Any]) -> dict[st
 
 
 def stored(fit: Selection) -> dict[str, Any]:
-    """`to_dict()` with its vectors and tables typed, and its positions counted from 1."""
-    kept, refit = fit.to_dict(), fit.refit
+    """The keys of `to_dict()` with positions from 1, and what R needs to ask for intervals."""
+    kept, refit = contents(fit), fit.refit
     return kept | {
         "positions": np.array(fit.positions, int) + 1,
-        "rows_left_out": np.flatnonzero(~fit.rows) + 1,
+        "rows_left_out": kept["rows_left_out"] + 1,
         "rows": fit.rows,
         "coef": fit.coef,
-        "tidy": refit.table(),
-        "glance": pd.DataFrame([refit.statistics]),
-        "path": fit.path,
-        "scores": fit.scores.astype({"score": float, "rank": int}),
+        "glance": {"@table": {name: [value] for name, value in refit.statistics.items()}},
         "caveat": PENALISED if refit.penalised else CAVEAT,
         "refit": {
             "x": refit.Z[:, refit.intercept :],

@@ -18,38 +18,41 @@ FORMAT = 1  # rises when a key goes or changes its meaning; a new key leaves it 
 
 
 def to_dict(fit: Selection) -> dict[str, Any]:
+    return plain(contents(fit))
+
+
+def contents(fit: Selection) -> dict[str, Any]:
+    """The format's keys, with their values still as arrays and tables."""
     refit = fit.refit
-    return plain(
-        {
-            "format": FORMAT,
-            "version": pyvarsel.__version__,
-            "method": fit.method,
-            "family": fit.family,
-            "response": fit.response,
-            "formula": fit.formula,
-            "intercept": refit.intercept,
-            "selected": fit.selected,
-            "positions": fit.positions,
-            "n_candidates": fit.n_candidates,
-            "nobs": fit.nobs,
-            "n_rows": len(fit.rows),
-            "rows_left_out": np.flatnonzero(~fit.rows),
-            "coef": dict(zip(refit.labels, refit.fit.coef, strict=True)),
-            "tidy": refit.table(),
-            "aliased": [refit.labels[j] for j in np.flatnonzero(refit.fit.aliased)],
-            "penalised": refit.penalised,
-            "separated": refit.fit.separated,
-            "converged": refit.fit.converged,
-            "intervals": fit.intervals,
-            "glance": refit.statistics,
-            "criterion": fit.criterion,
-            "statistic": fit.statistic,
-            "path": fit.path,
-            "scores": fit.scores,
-            "notes": fit.notes,
-            "details": fit.details,
-        }
-    )
+    return {
+        "format": FORMAT,
+        "version": pyvarsel.__version__,
+        "method": fit.method,
+        "family": fit.family,
+        "response": fit.response,
+        "formula": fit.formula,
+        "intercept": refit.intercept,
+        "selected": fit.selected,
+        "positions": fit.positions,
+        "n_candidates": fit.n_candidates,
+        "nobs": fit.nobs,
+        "n_rows": len(fit.rows),
+        "rows_left_out": np.flatnonzero(~fit.rows),
+        "coef": dict(zip(refit.labels, refit.fit.coef, strict=True)),
+        "tidy": refit.table(),
+        "aliased": [refit.labels[j] for j in np.flatnonzero(refit.fit.aliased)],
+        "penalised": refit.penalised,
+        "separated": refit.fit.separated,
+        "converged": refit.fit.converged,
+        "intervals": fit.intervals,
+        "glance": refit.statistics,
+        "criterion": fit.criterion,
+        "statistic": fit.statistic,
+        "path": fit.path,
+        "scores": fit.scores,
+        "notes": fit.notes,
+        "details": fit.details,
+    }
 
 
 def plain(value: Any) -> Any:
