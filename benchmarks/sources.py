@@ -54,7 +54,7 @@ def published(args):
     methods = {
         "SIS": top_ranked,
         "SIS+AEL": ours(pv.sis_ael, algorithm="published", criterion="aic"),
-        "ISIS+AEL": ours(pv.isis_ael, algorithm="published"),
+        "ISIS+AEL": ours(pv.isis_ael, algorithm="published", criterion="aic"),
     }
     header("Cell", *(f"{name}: thesis, here / exact / false" for name in methods))
     leads = []

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyvarsel.inputs.prepare import prepare
+from pyvarsel.results.text import without_arrow
 from pyvarsel.screening.ranking import evidence, partial_r2
 from pyvarsel.screening.working import Errors
 
@@ -59,4 +60,4 @@ def screen(
         "constant": names[design.constant].tolist(),
         "notes": list(prepared.notes),
     }
-    return table
+    return without_arrow(table)

@@ -43,14 +43,14 @@ class Space:
         parts, widths, requires = terms, design.widths[terms], {}
         if design.requires:
             local = {term: at for at, term in enumerate(terms.tolist())}
-            needs = [design.requires.get(term, ()) for term in local]
+            needs = [design.requires.get(term, ()) for term in terms.tolist()]
             requires = {
                 at: tuple(local[t] for t in need if t in local)
                 for at, need in enumerate(needs)
                 if need
             }
             if bundled:
-                bundles = [[*need, term] for need, term in zip(needs, local, strict=True)]
+                bundles = [[*need, term] for need, term in zip(needs, terms.tolist(), strict=True)]
                 parts = np.array([t for bundle in bundles for t in bundle], dtype=np.intp)
                 widths = np.array([design.widths[bundle].sum() for bundle in bundles], np.intp)
         columns = np.ascontiguousarray(design.store.take(design.columns(parts)).T)

@@ -1,0 +1,162 @@
+"""The default SIS+AEL and ISIS+AEL. Expected selections are the planted truth, or R's step's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import pyvarsel as pv
+
+both = pytest.mark.parametrize("select", [pv.isis_ael, pv.sis_ael])
+
+
+def exact_share(design, runs, family="gaussian", robust=True, **settings):
+    draws = (pv.simulate(design, seed=seed, **settings) for seed in range(runs))
+    fits = ((pv.isis_ael(d.X, d.y, family=family, robust=robust), d.truth) for d in draws)
+    return np.mean([fit.selected == truth for fit, truth in fits])
+
+
+@both
+@pytest.mark.parametrize("criterion", ["bic", "aic"])
+@pytest.mark.parametrize("likelihood", ["adjusted", "empirical"])
+def test_the_example_tables(select, criterion, likelihood, restaurant, pupils):
+    options = {"criterion": criterion, "likelihood": likelihood}
+    chosen = select("turnover ~ .", restaurant, **options).selected
+    assert chosen == ["residents", "spend", "distance"]
+    assert select("weight ~ .", pupils, **options).selected == ["height"]
+
+
+def test_the_descent_passes_through_the_aic_values_of_r(restaurant):
+    path = pv.isis_ael("turnover ~ .", restaurant, criterion="aic").path
+    assert path["AIC"].round(2).tolist() == [123.39, 121.81, 120.69]
+
+
+@both
+@pytest.mark.parametrize(("n", "p", "k"), [(50, 8, 7), (100, 25, 20)])
+def test_many_strong_terms_are_kept_despite_the_ceiling(select, n, p, k):
+    for seed in range(10):
+        drawn = pv.simulate("note", n=n, p=p, k=k, seed=seed)
+        assert set(select(drawn.X, drawn.y).selected) >= set(drawn.truth)
+
+
+def test_the_published_algorithm_warns_of_the_ceiling():
+    drawn = pv.simulate("note", n=50, p=8, k=7)
+    with pytest.warns(pv.SelectionWarning, match="ceiling"):
+        pv.sis_ael(drawn.X, drawn.y, algorithm="published")
+
+
+@pytest.mark.parametrize(
+    ("design", "settings", "least"),
+    [
+        ("note", {"n": 50, "p": 10, "k": 0}, 0.8),
+        ("I", {"n": 20, "p": 1000}, 0.8),
+        ("II", {"n": 50, "p": 1000}, 0.8),
+        ("twenty", {}, 0.8),
+        ("rare", {}, 0.9),
+        ("null_skew", {}, 0.9),
+        ("logistic", {"family": "binomial"}, 0.7),
+        ("poisson", {"family": "poisson"}, 0.8),
+        ("overdispersed", {"family": "poisson"}, 0.35),
+    ],
+)
+def test_recovery(design, settings, least):
+    assert exact_share(design, 20, **settings) >= least
+
+
+@pytest.mark.parametrize("design", ["skew", "outliers", "hetero", "rows"])
+def test_robustness_pays_when_errors_are_not_normal(design):
+    assert round(exact_share(design, 20) - exact_share(design, 20, robust=False), 2) >= 0.15
+
+
+@both
+@pytest.mark.parametrize("design", ["normal", "t3", "hetero", "rows", "II", "twenty"])
+def test_scale_and_order_do_not_matter(select, design):
+    rng = np.random.default_rng(0)
+    for seed in range(3):
+        data, _ = pv.simulate(design, seed=seed)
+        scales = rng.choice([-1, 1], data.shape[1]) * 10 ** rng.uniform(-6, 6, data.shape[1])
+        moved = ((data + 3) * scales).sample(frac=1, random_state=1)
+        moved = moved.sample(frac=1, axis=1, random_state=2)
+        assert set(select("y ~ .", moved).selected) == set(select("y ~ .", data).selected)
+
+
+def test_sis_searches_only_what_screen_ranks_highest():
+    drawn = pv.simulate("II", n=100)
+    top = pv.screen(drawn.X, drawn.y)["term"][:10]
+    assert "x3" not in set(top)
+    assert set(pv.sis_ael(drawn.X, drawn.y, screen_size=10).selected) <= set(top)
+    assert pv.isis_ael(drawn.X, drawn.y, screen_size=10).selected == drawn.truth
+
+
+def test_a_huge_effect_does_not_hide_a_moderate_one():
+    X = np.random.default_rng(0).normal(size=(200, 1001))
+    y = 1e8 * X[:, 0] + 0.5 * X[:, 1] + X[:, -1]
+    assert pv.isis_ael(X[:, :-1], y).selected == ["x0", "x1"]
+
+
+def test_terms_that_matter_only_together_are_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 60))
+    X[:, 1] = X[:, 0] + 0.02 * X[:, 1]
+    assert pv.isis_ael(X, 50 * (X[:, 0] - X[:, 1]) + rng.normal(size=300)).selected == ["x0", "x1"]
+
+
+def test_an_interaction_is_found_among_hundreds_though_its_margins_do_nothing_alone():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(10, 1, (200, 25))).add_prefix("x")
+    data["y"] = 2 * (data.x3 - 10) * (data.x7 - 10) + rng.normal(size=200)
+    assert pv.isis_ael("y ~ (.)^2", data).selected == ["x3", "x7", "x3:x7"]
+
+
+def test_a_bootstrap_sample_of_wide_noise_is_not_fitted_exactly():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30, 500)), rng.normal(size=30)
+    sizes = [len(pv.isis_ael(X[rows], y[rows]).selected) for rows in rng.integers(0, 30, (8, 30))]
+    assert np.median(sizes) == 0
+
+
+def test_the_likelihood_removes_a_term_that_only_uneven_errors_support():
+    """Least squares keeps the column that drives the variance far more often than it should."""
+    draws = [pv.simulate("hetero", n=100, p=1, k=0, seed=seed) for seed in range(150)]
+    by_fit = sum(len(pv.step(d.X, d.y, k=np.log(100)).selected) for d in draws)
+    by_both = sum(len(pv.isis_ael(d.X, d.y, robust=False).selected) for d in draws)
+    assert by_both < by_fit / 2
+
+
+@both
+@pytest.mark.parametrize("p", [10, 500])
+def test_keep_and_max_terms(select, p):
+    drawn = pv.simulate("note", p=p, k=5)
+    chosen = select(drawn.X, drawn.y, keep="x9", max_terms=4).selected
+    assert len(chosen) == 4
+    assert set(chosen) - set(drawn.truth) == {"x9"}
+
+
+def test_an_offset_is_taken_off_the_response():
+    drawn = pv.simulate("t3")
+    offset = 5 * drawn.X[:, 7]
+    shifted = pv.isis_ael(drawn.X, drawn.y + offset, offset=offset)
+    pd.testing.assert_series_equal(shifted.coef, pv.isis_ael(drawn.X, drawn.y).coef)
+
+
+def test_screen_scores_are_correlations(restaurant):
+    scores = pv.screen("turnover ~ .", restaurant).set_index("term")["score"]
+    expected = restaurant.corr()["turnover"].drop("turnover").abs().sort_values(ascending=False)
+    pd.testing.assert_series_equal(scores, expected, check_names=False, check_index_type=False)
+
+
+def test_screen_takes_a_factor_whole_and_allows_for_keep(pupils):
+    scores = pv.screen("weight ~ height + C(age)", pupils, keep="height")
+    small, large = (smf.ols(f"weight ~ height{more}", pupils).fit() for more in ("", " + C(age)"))
+    assert scores["score"].tolist() == pytest.approx([np.sqrt(1 - large.ssr / small.ssr)])
+    assert scores["df"].tolist() == [5]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"criterion": "cp"}, {"algorithm": "fast"}, {"screen_size": 2.5}, {"robust": "no"}],
+    ids=str,
+)
+def test_a_bad_option_is_named(option, restaurant):
+    with pytest.raises(pv.OptionError, match=next(iter(option))):
+        pv.isis_ael("turnover ~ .", restaurant, **option)
