@@ -17,7 +17,7 @@ def design(name, **settings):
 
 
 def designs(args):
-    named = "normal t3 skew outliers hetero rows rare null_skew twenty".split()
+    named = ["normal", "t3", "skew", "outliers", "hetero", "rows", "rare", "null_skew", "twenty"]
     return {
         "I, n=20, p=100": design("I", n=20, p=100),
         "I, n=20, p=1000": design("I", n=20, p=1000),

@@ -1,10 +1,11 @@
 """The thesis's six tables and the note's r² curves, run again.
 
-python benchmarks/sources.py [default published curves]
+python benchmarks/sources.py [default sis isis curves]
 
 thesis_tables.csv holds the figures of Li (2010): the share of 200 runs that cover the truth.
 """
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,12 +51,7 @@ def top_ranked(X, y):
     return [int(term[1:]) for term in pv.screen(X, y)["term"][: len(y) - 1]]
 
 
-def published(args):
-    methods = {
-        "SIS": top_ranked,
-        "SIS+AEL": ours(pv.sis_ael, algorithm="published", criterion="aic"),
-        "ISIS+AEL": ours(pv.isis_ael, algorithm="published", criterion="aic"),
-    }
+def published(methods, args):
     header("Cell", *(f"{name}: thesis, here / exact / false" for name in methods))
     leads = []
     for label, printed, found in cells(args, list(methods.values())):
@@ -88,7 +84,13 @@ def curves(args):
         row(size, *(f"{r2[:, at].mean():.3f} ({r2[:, at].std():.3f})" for r2 in runs))
 
 
-SUITES = {"default": default, "published": published, "curves": curves}
+PUBLISHED = {"algorithm": "published", "criterion": "aic"}
+SUITES = {
+    "default": default,
+    "sis": partial(published, {"SIS": top_ranked, "SIS+AEL": ours(pv.sis_ael, **PUBLISHED)}),
+    "isis": partial(published, {"ISIS+AEL": ours(pv.isis_ael, **PUBLISHED)}),
+    "curves": curves,
+}
 
 if __name__ == "__main__":
     given = arguments(__doc__, SUITES)

@@ -15,7 +15,8 @@ import numba
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
 from threadpoolctl import ThreadpoolController
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 # The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]

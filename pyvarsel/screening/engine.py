@@ -22,6 +22,10 @@ __all__ = ["Model", "Space"]
 class Model:
     """The least-squares fit on some terms of a space, held as an orthonormal basis."""
 
+    basis: Matrix  # one direction per row
+    pivots: Indices  # the column behind each direction
+    full_rank: bool
+
     def __init__(self, space: Space, members: Iterable[int], parent: Model | None = None) -> None:
         """Fit `members`, in this order, reusing the basis of those that `parent` begins with."""
         self.space, self.members = space, tuple(map(int, members))
@@ -83,8 +87,8 @@ class Model:
         loadings = self.leaving @ self._loadings
         kernels.project(cross, blocks, loadings, self.leaving @ self.along, self.space.starts, -1.0)
         fall, gained = gains(self.space, cross, blocks)
-        without, lost = (part[members, None] for part in self.removals())
-        return self._barred(np.maximum(without - fall, 0)), gained - lost
+        rss, lost = self.removals()
+        return self._barred(np.maximum(rss[members, None] - fall, 0)), gained - lost[members, None]
 
     @cached_property
     def remainder(self) -> tuple[Matrix, Matrix]:

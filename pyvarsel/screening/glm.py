@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import log
 
 from pyvarsel.design.design import Terms
-from pyvarsel.screening.criteria import Criterion
+from pyvarsel.design.families import BINOMIAL
+from pyvarsel.screening.criteria import Criterion, search_price
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.search import Search
 from pyvarsel.screening.working import Working, deviance
@@ -31,9 +33,21 @@ class DevianceBIC(Criterion):
         return rise - self.gained + self.penalty(rank, size)
 
 
+class BinaryBIC(DevianceBIC):
+    """The same with 2 k log p for the search, so that later terms get no discount.
+
+    The deviance of binary data overshoots chi-squared in its far tail, the more so the better the
+    model already separates the classes.
+    """
+
+    def penalty(self, rank: int, size: int) -> float:
+        return rank * log(self.n) + size * search_price(self.candidates, 1)
+
+
 def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
     gained = deviance(working.judged, working.judged.keep) - deviance(working.judged, current)
-    return partial(DevianceBIC, current=Model.of(working.linear, current).rss, gained=gained)
+    kind = BinaryBIC if working.judged.family == BINOMIAL else DevianceBIC
+    return partial(kind, current=Model.of(working.linear, current).rss, gained=gained)
 
 
 def best(working: Working, current: Terms, search: Search) -> Terms:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 from pyvarsel.design.design import Terms
 from pyvarsel.design.families import GAUSSIAN
+from pyvarsel.progress import progress
 from pyvarsel.screening import glm
 from pyvarsel.screening.criteria import Criterion
 from pyvarsel.screening.influence import second_look, supported
@@ -71,15 +73,16 @@ class _Rounds:
 
     def settle(self, terms: Terms) -> Round:
         """Run rounds until a model comes up again, and still does after it has been checked."""
-        while True:
+        for _ in progress(count(), "Rounds of screening"):
             now = self.run(terms)
             self.seen[now.start], terms = now.working, now.terms
             if terms in self.seen and terms not in self.checked:
                 self.checked[terms] = self._check(now)
             terms = self.checked.get(terms, terms)
             if terms in self.seen or len(self.seen) >= ROUNDS:
-                working = self.seen.get(terms, now.working)
-                return replace(now, terms=terms, working=working, settled=terms in self.seen)
+                break
+        working = self.seen.get(terms, now.working)
+        return replace(now, terms=terms, working=working, settled=terms in self.seen)
 
     def ventures(self, found: Round, latest: Round) -> Iterator[Terms]:
         """Models to start again from."""

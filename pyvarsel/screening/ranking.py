@@ -70,9 +70,9 @@ def _jointly(
     shares = np.zeros(len(terms))
     for y in responses:
         model = Model(space.responding(design.working(y)), range(len(given)))
-        rss, df = (part[len(given) :] for part in model.additions())
-        shares = np.maximum(shares, 1 - rss / model.rss if model.rss > 0 else 0)
-    return shares, df
+        rss, df = model.additions()
+        shares = np.maximum(shares, 1 - rss[len(given) :] / model.rss if model.rss > 0 else 0)
+    return shares, df[len(given) :]
 
 
 def _batches(design: Design, terms: Indices) -> list[Indices]:

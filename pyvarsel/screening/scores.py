@@ -37,7 +37,7 @@ class Score:
         gram, slope = values @ values.T / n, slopes.sum(axis=1) / n
         coef = np.linalg.solve(gram + np.diag(RIDGE * gram.diagonal() / n + 1e-12), slope)
         coef /= coef @ slope
-        variance = scale**2 * coef @ gram @ coef
+        variance = scale**2 * float(coef @ gram @ coef)
         return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:

@@ -146,7 +146,7 @@ class Search:
 
         def best(rss: Matrix, df: Indices, size: int) -> int | None:
             at = int((rss * self.cost.take(model.rank + df, mode="clip")).argmin())
-            return at if self._score(rss.flat[at], model.rank + df.flat[at], size) < score else None
+            return at if self._score(rss.item(at), model.rank + df.item(at), size) < score else None
 
         if len(members) > forced:
             rss, df = model.removals()

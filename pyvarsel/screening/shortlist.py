@@ -34,7 +34,7 @@ class Shortlist:
         self._last: tuple[Design, Space] | None = None
 
     def space(self, working: Working, terms: Terms, also: Terms = ()) -> Space:
-        """The shortlist given `terms`, with them and `also`. Unless it is fixed, this takes one pass over X."""
+        """The shortlist given `terms`, with them and `also`. Unless fixed, it takes a pass."""
         design, among = working.linear, self.fixed
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]

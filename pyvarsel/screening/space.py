@@ -73,7 +73,7 @@ class Space:
         except np.linalg.LinAlgError:
             lower = np.zeros((m, m))
         if (lower.diagonal() < 0.03).any():  # Cholesky is fast, but would lose digits here
-            both = np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r").T
+            both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
             return replace(self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy())
         along = np.linalg.solve(lower, self.columns @ self.y)
         residual = self.y - np.linalg.solve(lower.T, along) @ self.columns
@@ -107,7 +107,7 @@ class Space:
         return np.concatenate([(part @ part.T).ravel() for part in parts])
 
     def distinct_rows(self) -> int:
-        """How many rows count. On wide data a row that is repeated, as in a bootstrap, counts once.
+        """How many rows count. On wide data a repeated row, as in a bootstrap, counts once.
 
         Otherwise some subset would fit the few distinct rows exactly, with many df to spare. Rows
         can also agree by chance, so this holds only if one column alone tells the others apart.

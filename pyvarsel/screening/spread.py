@@ -49,7 +49,7 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
     log_sd = np.zeros(n)
     if sizes is not None:
         # Rounded up: weighting too much costs a little power, too little gives false terms.
-        power = 1.25 * sizes @ _level(distance) / (sizes @ sizes)
+        power = 1.25 * float(sizes @ _level(distance) / (sizes @ sizes))
         log_sd += sizes * min(power, 1) * (power > 0.3)
     features = _standardised(drivers).clip(-3, 3)
     features = _standardised(np.vstack([features, np.abs(features)]))

@@ -77,15 +77,16 @@ class Errors:
     def _linearised(self, terms: Terms) -> Working:
         design = self.design
         linear, fit = linearised(design, terms)
-        if design.family == POISSON:
-            mu, df = design.family.mean(fit.eta), design.n - (~fit.aliased).sum()
-            pearson = design.weights * (design.y - mu) ** 2 / mu
-            if pearson.sum() > df > 0:
-                dispersion = _dispersion(pearson, design.weights * mu, df)
-                linear = linear.working(linear.y, linear.weights / dispersion)
-                design = replace(design, weights=design.weights / dispersion)
-                return Working(linear, design, None, ("weights for overdispersion",))
-        return Working(linear, design)
+        mu, df = design.family.mean(fit.eta), design.n - (~fit.aliased).sum()
+        pearson = design.weights * (design.y - mu) ** 2 / design.family.variance(mu)
+        # The excess variance grows with the mean of a count, or with the trials behind a share.
+        growth = design.weights * mu if design.family == POISSON else (design.weights - 1).clip(0)
+        if not pearson.sum() > df > pearson[growth == 0].sum():
+            return Working(linear, design)
+        dispersion = _dispersion(pearson, growth, df)
+        linear = linear.working(linear.y, linear.weights / dispersion)
+        design = replace(design, weights=design.weights / dispersion)
+        return Working(linear, design, None, ("weights for overdispersion",))
 
 
 def linearised(design: Design, terms: Terms) -> tuple[Design, Regression]:
@@ -113,15 +114,15 @@ def _far_from_normal(model: Model, df: int) -> bool:
     return score is not None and np.log(variance / score.variance) > 12 / df
 
 
-def _dispersion(pearson: Vector, mu: Vector, df: int) -> Vector:
-    """Each count's variance over its mean, 1 + a mu, as in the negative binomial.
+def _dispersion(pearson: Vector, growth: Vector, df: int) -> Vector:
+    """Each row's dispersion 1 + a growth, as in the negative binomial or the beta-binomial.
 
     Newton's method finds the a >= 0 that brings Pearson's statistic down to `df`.
     """
-    dispersion = np.ones(len(mu))
+    dispersion = np.ones(len(growth))
     for _ in range(50):
         total = (pearson / dispersion).sum()
         if total < df * (1 + 1e-4):
             break
-        dispersion += mu * (total / df - 1) * total / (pearson * mu / dispersion**2).sum()
+        dispersion += growth * (total / df - 1) * total / (pearson * growth / dispersion**2).sum()
     return dispersion

@@ -47,7 +47,7 @@ class PenalisedR2(Criterion):
 
 def r2_choice(design: Design, penalty: float | None, covariance: Covariance) -> Choice:
     """Search by adjusted R². Another `covariance` then judges the models along the path."""
-    variance = design.weights @ design.centred(design.y) ** 2 / (design.n - design.intercept)
+    variance = float(design.weights @ design.centred(design.y) ** 2) / (design.n - design.intercept)
     kind = partial(
         PenalisedR2, variance=variance, per_column=penalty, screening=not few_enough(design)
     )

@@ -160,3 +160,9 @@ def test_screen_takes_a_factor_whole_and_allows_for_keep(pupils):
 def test_a_bad_option_is_named(option, restaurant):
     with pytest.raises(pv.OptionError, match=next(iter(option))):
         pv.isis_ael("turnover ~ .", restaurant, **option)
+
+
+def test_large_weights_on_a_binary_response_do_not_flood_the_selection():
+    drawn = pv.simulate("logistic", p=300)
+    fit = pv.isis_ael(drawn.X, drawn.y, family="binomial", weights=np.full(400, 50))
+    assert fit.selected == drawn.truth
