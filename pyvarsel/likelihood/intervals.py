@@ -24,8 +24,8 @@ def intervals(
 ) -> Matrix:
     """A lower and an upper bound for each column of `Z`, by the chi-squared calibration.
 
-    A bound is infinite where the statistic never reaches the quantile, as under a low ceiling,
-    and NaN where the solver failed.
+    A bound is infinite where the statistic never reaches the quantile, as under a low ceiling.
+    A value whose profile did not converge is not rejected, which can only widen the interval.
     """
     equations = Equations(Z, y, weights=weights, offset=offset, family=family, kind=kind)
     level = NormalDist().inv_cdf(alpha / 2) ** 2
@@ -49,11 +49,10 @@ def bounds(equations: Equations, columns: list[int], level: float) -> Matrix:
 
         def root(distance: float) -> float:
             found = equations.profile(free, fit.coef + distance * unit)
-            if found.df == 0:  # nothing measures this coefficient's error
-                return 0.0
             # An unfinished descent gives an upper bound, which settles only the low side.
             settled = found.converged or found.statistic < level
-            return math.sqrt(found.statistic / level) if settled else math.nan
+            # Without a degree of freedom, nothing measures this coefficient's error.
+            return math.sqrt(found.statistic / level) if settled and found.df else 0.0
 
         return fit.coef[column] + unit * _crossing(root) if unit else math.nan
 
@@ -64,7 +63,6 @@ def bounds(equations: Equations, columns: list[int], level: float) -> Matrix:
 def _crossing(f: Callable[[float], float]) -> float:
     """The first x > 0 with f(x) = 1, where f(x) is about x: the secant rule, within a bracket."""
     low, high, last, before, x = 0.0, math.inf, 0.0, 0.0, 1.0
-    failed = False
     while low < 1e4:
         value = f(x)
         if abs(value - 1) < 1e-7:
@@ -72,9 +70,9 @@ def _crossing(f: Callable[[float], float]) -> float:
         if value < 1:
             low = x
         else:
-            high, failed = x, math.isnan(value)
+            high = x
         if high - low < 1e-7 * max(low, 1e-7):
-            return math.nan if failed else low
+            return low
         slope = (value - before) / (x - last)
         guess = x + (1 - value) / slope if slope > 0 else math.inf
         last, before = x, value

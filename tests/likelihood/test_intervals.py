@@ -49,3 +49,13 @@ def test_exact_fit_and_a_level_with_one_row():
     found = intervals(np.column_stack([Z, np.arange(len(y)) == 0]), y)
     assert np.isfinite(found[:3]).all()
     assert found[3].tolist() == [-np.inf, np.inf]
+
+
+def test_small_sparse_counts_always_have_bounds():
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        Z = np.column_stack([np.ones(7), rng.normal(size=7)])
+        y = 1.0 * rng.permutation([0, 0, 0, 0, 1, 2, 9])
+        estimate = sm.GLM(y, Z, sm.families.Poisson()).fit().params
+        lower, upper = intervals(Z, y, family=FAMILIES["poisson"]).T
+        assert ((lower < estimate) & (estimate < upper)).all()
