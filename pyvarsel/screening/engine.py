@@ -65,7 +65,9 @@ class Model:
     def additions(self) -> tuple[Vector, Indices]:
         """The RSS after adding each term, and the rank gained. It is inf where not allowed."""
         fall, df = gains(self.space, *self.remainder)
-        return self._barred(np.maximum(self.rss - fall[0], 0)), df[0]
+        rss = self.rss - fall[0]
+        rss[rss < 1e-12 * self.rss] = 0  # so that rounding does not choose among exact fits
+        return self._barred(rss), df[0]
 
     def removals(self) -> tuple[Vector, Indices]:
         """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""

@@ -155,7 +155,11 @@ class Search:
                 return model.drop(term)
         if len(members) == self.space.n_terms:
             return None
-        if (term := best(*model.additions(), len(members) + 1)) is not None:
+        rss, df = model.additions()
+        for t, margins in self.space.requires.items():
+            if len({t, *margins, *members}) > self.most_terms:
+                rss[t] = np.inf
+        if (term := best(rss, df, len(members) + 1)) is not None:
             return self._model([*members, term], model)
         if len(members) > forced:
             rss, df = model.swaps()

@@ -48,3 +48,8 @@ def test_another_covariance_judges_the_path():
     expected = pv.explained_variation(drawn.X[:, fit.positions], drawn.y, covariance=known)
     assert set(fit.selected) >= set(drawn.truth)
     assert fit.details["r2"] == pytest.approx(expected.raw)
+
+
+def test_max_terms_below_an_interactions_need_leaves_the_main_effects():
+    data = pv.simulate("note", n=300, p=3, k=1).data.eval("y = y + 5 * x1 * x2")
+    assert "x0" in pv.r2_select("y ~ x0 + x1 * x2", data, max_terms=2).selected
