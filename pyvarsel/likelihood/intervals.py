@@ -10,6 +10,7 @@ from pyvarsel.design.arrays import Matrix, Vector
 from pyvarsel.design.families import GAUSSIAN, Family
 from pyvarsel.design.regression import standard_errors
 from pyvarsel.likelihood.profile import EXACT, Equations, ceiling
+from pyvarsel.progress import progress
 
 
 def intervals(
@@ -57,7 +58,8 @@ def bounds(equations: Equations, columns: list[int], level: float) -> Matrix:
         return fit.coef[column] + unit * _crossing(root) if unit else math.nan
 
     reach = math.sqrt(level) * errors
-    return np.array([[bound(j, -reach[j]), bound(j, reach[j])] for j in columns]).reshape(-1, 2)
+    found = [[bound(j, -reach[j]), bound(j, reach[j])] for j in progress(columns, "intervals")]
+    return np.array(found).reshape(-1, 2)
 
 
 def _crossing(f: Callable[[float], float]) -> float:
@@ -65,16 +67,19 @@ def _crossing(f: Callable[[float], float]) -> float:
     low, high, last, before, x = 0.0, math.inf, 0.0, 0.0, 1.0
     while low < 1e4:
         value = f(x)
+        slope = (value - before) / (x - last)
+        guess = x + (1 - value) / slope if slope > 0 else math.inf
         if abs(value - 1) < 1e-7:
             return x
+        if abs(value - 1) < 1e-4 and abs(before - 1) < 0.02 and abs(guess - x) < 1e-3 * x:
+            return guess  # its error is about the product of the last two
         if value < 1:
             low = x
         else:
             high = x
-        if high - low < 1e-7 * max(low, 1e-7):
-            return low
-        slope = (value - before) / (x - last)
-        guess = x + (1 - value) / slope if slope > 0 else math.inf
+        # A jump, as between two local minima, is not worth many digits.
+        if high - low < (1e-3 if abs(value - 1) > 0.05 else 1e-7) * max(low, 1e-7):
+            return high
         last, before = x, value
         if high == math.inf:
             x = min(guess, 2 * x)
