@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length
@@ -19,8 +18,6 @@ from pyvarsel.options import flag
 from pyvarsel.results.selection import Selection
 
 __all__ = ["AELSelector", "R2Selector", "StepwiseSelector"]
-
-SMALL = 10_000  # cells
 
 
 class _Selector(SelectorMixin, BaseEstimator):
@@ -38,8 +35,6 @@ class _Selector(SelectorMixin, BaseEstimator):
             X, y = validate_data(self, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
             names = None
         X, y, weights = _weigh(X, y, sample_weight)
-        if names is None and weights is None:
-            X, y = _sort_repeats(X, y)
         if self.get_params().get("family") == "binomial":
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
@@ -88,21 +83,6 @@ def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]
         )
     rows = np.arange(len(y)).repeat(weights.astype(int))
     return _safe_indexing(X, rows), y[rows], None
-
-
-def _sort_repeats(X: Any, y: Any) -> tuple[Any, Any]:
-    """A small wide array with repeated rows, in an order that depends only on its values.
-
-    Many models fit such data exactly, and rounding, which follows the rows' order, picks one.
-    """
-    if X.shape[0] * X.shape[1] > SMALL:
-        return X, y
-    dense = X.toarray() if issparse(X) else X
-    distinct, groups = np.unique(dense, axis=0, return_inverse=True)
-    if len(distinct) == len(y) or len(distinct) > X.shape[1] + 1:
-        return X, y
-    rows = np.lexsort((y, groups.ravel()))
-    return X[rows], y[rows]
 
 
 class AELSelector(_Selector):
