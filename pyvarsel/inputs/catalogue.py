@@ -1,7 +1,7 @@
 """The candidate terms by number. Plain columns are described only when they are asked for."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,10 @@ class Catalogue(Sequence[str]):
 
     @abstractmethod
     def number(self, name: str) -> int | None: ...
+
+    def in_data_order(self, terms: Iterable[int]) -> list[int]:
+        """`terms` in the order of the table's columns, main effects before interactions."""
+        return sorted(terms)
 
     def __getitem__(self, t: Any) -> Any:
         numbers = range(len(self))[t]
@@ -58,6 +62,15 @@ class TableCatalogue(Catalogue):
         if t not in self._described:
             self._described[t] = self.built.get(t) or Term((Variable(Column(self.name(t))),))
         return self._described[t]
+
+    def in_data_order(self, terms: Iterable[int]) -> list[int]:
+        def place(t: int) -> tuple[int, list[Any], int]:
+            if self.columns[t] >= 0:
+                return 1, [self.columns[t]], t
+            term = self.built[t]
+            return len(term.variables), sorted(self.positions.get(c) or 0 for c in term.columns), t
+
+        return sorted(terms, key=place)
 
     def number(self, name: str) -> int | None:
         """By the exact name, or by any spelling: `a b`, poly(x,2), b:a for a:b."""

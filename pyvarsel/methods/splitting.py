@@ -56,7 +56,7 @@ def split_inference(
     Returns
     -------
     DataFrame
-        A row for each term, in the data's order: `estimate` (the median held-out fit), `lower`,
+        A row for each term, in the formula's order: `estimate` (the median held-out fit), `lower`,
         `upper`, `pvalue` and `frequency` (the share of splits that chose it). The p-values allow
         for all the terms. A term that is chosen too seldom has p-value 1 and an infinite
         interval, and one of several columns has only a p-value. `attrs["notes"]` has remarks.

@@ -65,10 +65,12 @@ def stability(
     frequency = np.bincount(chosen, minlength=design.n_terms) / len(models)
     open_to_choice = np.delete(frequency, design.keep)[~np.delete(design.constant, design.keep)]
     q, p = float(open_to_choice.sum()), len(open_to_choice)
+    stable = prepared.terms.in_data_order(np.flatnonzero(frequency >= threshold).tolist())
     return Stability(
         frequency=pd.Series(
             frequency, pd.Index(list(prepared.terms), name="term"), name="frequency"
         ),
+        selected=list(map(prepared.terms.name, stable)),
         threshold=float(threshold),
         bound=min(q**2 / (p * (2 * threshold - 1)), p) if p else 0.0,
         mean_size=len(chosen) / len(models),

@@ -50,10 +50,13 @@ def selection(
     if not refit.fit.converged:
         notes.append("The fit of the chosen model did not converge; its coefficients are rough.")
         warnings.warn(notes[-1], ConvergenceWarning, stacklevel=3)
+    stages = () if isinstance(path, pd.DataFrame) else [step.stage for step in path]
+    if criterion in ("AIC", "BIC") and "screening" in stages:
+        criterion = f"EBIC/{criterion}"  # screening goes by the extended criterion
     return Selection(
         method=method,
         response=prepared.response,
-        selected=list(map(name, chosen)),
+        selected=list(map(name, prepared.terms.in_data_order(chosen))),
         positions=list(chosen),
         formula=prepared.formula(chosen),
         n_candidates=design.n_terms,

@@ -52,8 +52,9 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
 
 
 def chosen_terms(fits: list[Selection]) -> list[str]:
-    """The terms that any of `fits` chose, in the data's order."""
-    places = sorted(pair for fit in fits for pair in zip(fit.positions, fit.selected, strict=True))
+    """The terms that any of `fits` chose, in the formula's order."""
+    named = (zip(fit.positions, fit._encoder.terms, strict=True) for fit in fits)
+    places = sorted((place, term.name) for pairs in named for place, term in pairs)
     return list(dict.fromkeys(term for _, term in places))
 
 

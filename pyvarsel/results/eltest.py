@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from pyvarsel.design.arrays import Vector
-from pyvarsel.results import html, text
+from pyvarsel.results import html, stored, text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +49,12 @@ class ELTest:
     def coef(self) -> pd.Series:
         """The most likely coefficients under the hypothesis."""
         return pd.Series(self._coef, index=self._labels, name="coef")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes, bar `probabilities`, as plain data that is ready for strict JSON."""
+        names = "statistic df pvalue hypothesis converged status likelihood nobs notes"
+        data = {name: getattr(self, name) for name in names.split()}
+        return stored.plain({**stored.STAMP, **data, "coef": self.coef.to_dict()})
 
     def __repr__(self) -> str:
         return "\n".join([text.visible(self._title), text.table(self._table), *self._remarks])

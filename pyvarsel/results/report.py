@@ -23,6 +23,7 @@ PENALISED = (
     "and intervals that allow for the selection."
 )
 PATH_ROWS = 12
+RUNNERS_UP = 10
 
 
 class Report(str):
@@ -80,6 +81,21 @@ def side_by_side(fits: Mapping[str, Selection]) -> str:
     ]
     notes.append("The measures of fit are on the rows that were fitted, and ignore the selection.")
     return f"{text.table(table)}\n\n{text.table(formulas)}\n\nNotes\n{_bullets(notes)}"
+
+
+def split_summary(tests: pd.DataFrame) -> str:
+    """The table of `split_inference`: the terms with a p-value below 1, and some runners-up."""
+    chosen = tests[tests["frequency"] > 0]
+    ranked = chosen.sort_values(["pvalue", "frequency"], ascending=[True, False])
+    shown = ranked.head((ranked["pvalue"] < 1).sum() + RUNNERS_UP)
+    notes = [
+        f"The p-values allow for the selection and for all {len(tests):,} terms, and the intervals "
+        f"hold together with probability {1 - tests.attrs['alpha']:g}.",
+        *(["Terms that are not shown have p-value 1."] if len(shown) < len(tests) else []),
+        *tests.attrs["notes"],
+    ]
+    table = text.table(shown.reset_index()) if len(shown) else "No split chose any term."
+    return f"{table}\n\nNotes\n{_bullets(notes)}"
 
 
 def headline(fit: Selection) -> str:

@@ -29,9 +29,11 @@ class Selection:
     Attributes
     ----------
     selected : list of str
-        The chosen terms in the data's order, with those in `keep`. A factor is one term.
+        The chosen terms in the data's order, main effects first, with those in `keep`. A factor
+        is one term.
     positions : list of int
-        Their places, from 0, among the `n_candidates` terms. For a matrix these are columns.
+        Their places, from 0 and rising, among the `n_candidates` terms, which follow the formula.
+        For a matrix these are columns.
     formula : str
         The chosen model, in a spelling that both this package and R read.
     rows : ndarray of bool

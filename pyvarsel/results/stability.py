@@ -10,15 +10,14 @@ import pandas as pd
 from pyvarsel import options
 from pyvarsel.design.arrays import Vector
 from pyvarsel.design.families import Family
-from pyvarsel.results import html, text
+from pyvarsel.results import html, stored, text
+from pyvarsel.results.report import RUNNERS_UP
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from pyvarsel.inputs.encoder import Encoder
     from pyvarsel.results.selection import Selection
-
-RUNNERS_UP = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,9 @@ class Stability:
     Attributes
     ----------
     frequency : Series
-        The share of half-samples that chose each term, in the data's order.
+        The share of half-samples that chose each term, in the formula's order.
+    selected : list of str
+        The terms that reach the threshold, in the data's order.
     threshold : float
         The frequency that the terms in `selected` reach.
     bound : float
@@ -58,17 +59,13 @@ class Stability:
     """
 
     frequency: pd.Series
+    selected: list[str]
     threshold: float
     bound: float
     mean_size: float
     nobs: int
     notes: tuple[str, ...]
     _models: tuple[Submodel, ...]
-
-    @property
-    def selected(self) -> list[str]:
-        """The terms that reach the threshold, in the data's order."""
-        return list(self.frequency.index[self.frequency >= self.threshold])
 
     def predict(self, new: Any, *, offset: Any = None, which: str = "mean") -> Any:
         """The average of the half-samples' predictions. Arguments are as in `Selection.predict`.
@@ -86,6 +83,12 @@ class Stability:
         from pyvarsel.results.plots import plot_frequency
 
         return plot_frequency(self.frequency, self.threshold, ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain data, ready for strict JSON."""
+        names = ("selected", "threshold", "bound", "mean_size", "nobs", "notes")
+        data = {name: getattr(self, name) for name in names}
+        return stored.plain({**stored.STAMP, **data, "frequency": self.frequency.to_dict()})
 
     def __repr__(self) -> str:
         table = [text.table(self._table)] if len(self._table) else []

@@ -1,4 +1,4 @@
-"""The stored format: a selection as plain data."""
+"""The stored format: a result as plain data."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pyvarsel.results.selection import Selection
 
 FORMAT = 1  # rises when a key goes or changes its meaning; a new key leaves it alone
+STAMP = {"format": FORMAT, "version": pyvarsel.__version__}
 
 
 def to_dict(fit: Selection) -> dict[str, Any]:
@@ -25,8 +26,7 @@ def contents(fit: Selection) -> dict[str, Any]:
     """The format's keys, with their values still as arrays and tables."""
     refit = fit.refit
     return {
-        "format": FORMAT,
-        "version": pyvarsel.__version__,
+        **STAMP,
         "method": fit.method,
         "family": fit.family,
         "response": fit.response,
@@ -53,6 +53,11 @@ def contents(fit: Selection) -> dict[str, Any]:
         "notes": fit.notes,
         "details": fit.details,
     }
+
+
+def split_to_dict(tests: pd.DataFrame) -> dict[str, Any]:
+    """The table of `split_inference`, with its `alpha` and `notes`."""
+    return plain({**STAMP, "table": tests.reset_index(), **tests.attrs})
 
 
 def plain(value: Any) -> Any:

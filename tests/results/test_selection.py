@@ -233,3 +233,18 @@ def test_compare_lists_terms_by_method(frame):
         pv.compare(one, choose("y ~ a", data[1:]))
     with pytest.raises(pv.OptionError, match="got list"):
         pv.compare([one, two])
+
+
+def test_selected_follows_the_data_and_the_rest_the_formula(restaurant):
+    formula, terms = "turnover ~ distance * log(spend) + residents", "distance:log(spend)"
+    fit = pv.step(formula, restaurant, keep=[terms, "residents"])
+    assert fit.selected == ["residents", "log(spend)", "distance", terms]
+    assert list(pv.compare(fit).index[:4]) == list(fit.coef.index[1:])
+    assert list(fit.coef.index) == ["Intercept", "distance", "log(spend)", "residents", terms]
+    stable = pv.stability(pv.step, formula, restaurant, keep=[terms, "residents"], pairs=2)
+    assert stable.selected == fit.selected
+
+
+def test_the_heading_names_the_criterion_of_the_screening_rows(restaurant):
+    assert pv.isis_ael("y ~ .", pv.simulate("note").data).path.columns[-1] == "EBIC/BIC"
+    assert pv.isis_ael("turnover ~ .", restaurant).path.columns[-1] == "BIC"
