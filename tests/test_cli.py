@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pyvarsel as pv
@@ -167,3 +168,63 @@ def test_a_closed_pipe_is_quiet(file):
     done = command(file, FORMULA, "--method=step", stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.fixture
+def claims(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 4)), columns=["a", "b", "c", "exposure"])
+    table["n"] = rng.poisson(np.exp(0.8 * table["b"] + table["exposure"]))
+    table.to_csv(tmp_path / "claims.csv", index=False)
+    flags = [tmp_path / "claims.csv", "n ~ .", "--family", "poisson", "--offset", "exposure"]
+    return flags, ("n ~ .", table), {"family": "poisson", "offset": "exposure"}
+
+
+def test_stability_is_the_function_s(run, claims, tmp_path):
+    flags, problem, model = claims
+    flags += ["--stability", "--method", "step", "--pairs", 5, "--seed", 3, "--threshold", 0.9]
+    expected = pv.stability(pv.step, *problem, pairs=5, seed=3, threshold=0.9, **model)
+    assert json.loads(run(*flags, "--json")[1]) == expected.to_dict()
+    assert "Selected at 0.9: b\n" in run(*flags, "--plot", tmp_path / "out.png")[1]
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_split_inference_is_the_function_s(run, claims):
+    flags, problem, model = claims
+    flags += ["--split-inference", "--splits", 5, "--level", 0.9]
+    expected = pv.split_inference(pv.isis_ael, *problem, splits=5, alpha=0.1, **model)
+    table = json.loads(run(*flags, "--json")[1])["table"]
+    assert table["term"] == ["a", "b", "c"]
+    assert table["pvalue"] == pytest.approx(expected["pvalue"].tolist(), rel=1e-6, abs=0)
+    assert table["lower"] == [None, pytest.approx(expected["lower"]["b"]), None]
+    assert table["lower"][1] < 0.8 < table["upper"][1]
+    assert run(*flags)[1].splitlines()[1].startswith("b ")
+
+
+def test_el_test_is_the_function_s(run, claims):
+    flags, problem, model = claims
+    flags += ["--el-test", "a", "--el-test", "c", "--likelihood", "euclidean"]
+    expected = pv.el_test(*problem, drop=["a", "c"], likelihood="euclidean", **model)
+    found = json.loads(run(*flags, "--json")[1])
+    assert (found["df"], found["statistic"]) == (2, pytest.approx(expected.statistic))
+    assert run(*flags)[1] == f"{expected}\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--pairs 5", "--pairs does not apply"),
+        ("--stability --splits 5", "--splits does not apply"),
+        ("--stability --split-inference", "not allowed with"),
+        ("--stability --method all", "--method all"),
+        ("--stability --method r2 --family poisson", "--family does not apply"),
+        ("--split-inference --plot out.png", "--plot does not apply"),
+        ("--split-inference --level 95", "level must"),
+        ("--el-test spend --method step", "--method does not apply"),
+        ("--el-test spent", "spend"),
+    ],
+)
+def test_an_analysis_refuses_what_it_would_ignore(run, file, flags, cause):
+    status, out, err = run(file, FORMULA, *flags.split())
+    assert status and not out
+    assert cause in err and err.count("\n") == 1
