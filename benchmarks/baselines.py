@@ -23,17 +23,19 @@ invisible(glmnet::glmnet(X[, 1:3], y))
 times <- replicate({repeats}, system.time({call}))
 cat(min(times["elapsed", ]), min(times["user.self", ] + times["sys.self", ]))
 """
-CV = "glmnet::cv.glmnet(X, y, foldid = (seq_len(n) - 1) %% 10 + 1)"
+CV = "glmnet::cv.glmnet(X, y, family = '{}', foldid = (seq_len(n) - 1) %% 10 + 1)"
 
 
-def cross_validate(X, y):
-    return pv.lasso(X, y, folds=np.arange(len(y)) % 10)
+def cross_validate(X, y, family):
+    return pv.lasso(X, y, family=family, folds=np.arange(len(y)) % 10)
 
 
 CASES = [
-    ("step", 2000, 100, pv.step, "step(lm(y ~ ., d), trace = 0)", 1),
-    ("lasso", 200, 2000, cross_validate, CV, 5),
-    ("lasso", 500, 20000, cross_validate, CV, 1),
+    ("step", "gaussian", 2000, 100, pv.step, "step(lm(y ~ ., d), trace = 0)", 1),
+    ("lasso", "gaussian", 100, 20, cross_validate, CV, 5),
+    ("lasso", "gaussian", 200, 2000, cross_validate, CV, 5),
+    ("lasso", "binomial", 200, 2000, cross_validate, CV, 5),
+    ("lasso", "gaussian", 500, 20000, cross_validate, CV, 1),
 ]
 
 
@@ -46,23 +48,24 @@ def in_r(call, X, y, repeats):
     return np.array(output.split(), dtype=float)
 
 
-def in_python(function, X, y):
+def in_python(function, X, y, family):
     """The best wall time and the best CPU time of five calls."""
     times = []
     for _ in range(5):
         wall, cpu = time.perf_counter(), time.process_time()
-        function(X, y)
+        function(X, y, family=family)
         times.append((time.perf_counter() - wall, time.process_time() - cpu))
     return np.min(times, axis=0)
 
 
 if __name__ == "__main__":
-    print("| Method | Size | Clock | pyvarsel | R | Ratio |\n|---|---|---|---|---|---|")
-    for name, n, p, function, call, repeats in CASES:
+    print("| Method | Family | Size | Clock | pyvarsel | R | Ratio |\n" + "|---" * 7 + "|")
+    for name, family, n, p, function, call, repeats in CASES:
         rng = np.random.default_rng(0)
         X = rng.normal(size=(n, p))
         y = X[:, :8] @ rng.uniform(0.4, 1, 8) + rng.normal(size=n)
-        both = in_python(function, X, y), in_r(call, X, y, repeats)
+        y = (y > 0) * 1.0 if family == "binomial" else y
+        both = in_python(function, X, y, family), in_r(call.format(family), X, y, repeats)
         for clock, ours, theirs in zip(("wall", "CPU"), *both, strict=True):
-            times = f"{ours:.3f} s | {theirs:.2f} s | {theirs / ours:.1f}"
-            print(f"| `{name}` | {n:,} x {p:,} | {clock} | {times} |", flush=True)
+            times = f"{ours:.3f} s | {theirs:.3f} s | {theirs / ours:.1f}"
+            print(f"| `{name}` | {family} | {n:,} x {p:,} | {clock} | {times} |", flush=True)

@@ -5,14 +5,13 @@ from itertools import chain, takewhile
 
 import numpy as np
 
-from pyvarsel import threads
-from pyvarsel.baselines.path import Point, Problem
+from pyvarsel.baselines.path import Point, Problem, interpolate
 from pyvarsel.baselines.quadratic import quiet_descent
-from pyvarsel.design.arrays import Indices, Matrix, Vector
+from pyvarsel.design.arrays import Indices, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import BINOMIAL
 from pyvarsel.progress import progress
-from pyvarsel.threads import THREADS
+from pyvarsel.threads import THREADS, serial_blas, threaded
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Lasso:
 
 
 @quiet_descent()
+@serial_blas()
 def elastic_net(
     design: Design, alpha: float, lam: float | str, folds: Indices | None, exact: bool
 ) -> Lasso:
@@ -112,12 +112,13 @@ def _validate(
         return path
 
     # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
-    threaded = not exact and design.n < design.store.shape[1] and THREADS > 1
-    paths = threads.threaded(path_without, range(count), threads.THREADS if threaded else 1)
+    wide = design.n < design.store.shape[1]
+    paths = threaded(path_without, range(count), THREADS if wide and not exact else 1)
     for fold, path in enumerate(progress(paths, "Cross-validating", count)):
         held_out = folds == fold
         converged &= all(point.converged for point in path)
-        mu = design.family.mean(_interpolate(path, lams))
+        eta = np.array([point.held_out for point in path])
+        mu = design.family.mean(interpolate(eta, np.array([point.lam for point in path]), lams))
         if design.family == BINOMIAL:  # so that one confident mistake cannot decide
             mu = mu.clip(1e-5, 1 - 1e-5)
         losses, weights = design.family.deviances(design.y[held_out], mu), design.weights[held_out]
@@ -129,14 +130,6 @@ def _validate(
     if design.n < 3 * count:  # folds this small are not grouped: each row counts alone
         variance, count = variance + shares @ spreads, design.n
     return Validation(mean, np.sqrt(variance / (count - 1)), converged)
-
-
-def _interpolate(path: list[Point], lams: Vector) -> Matrix:
-    """The held-out linear predictors at `lams`, which stay level beyond the path's ends."""
-    eta = np.array([point.held_out for point in path])
-    place = np.interp(-lams, [-point.lam for point in path], np.arange(len(path)))
-    below, share = place.astype(int), place[:, None] % 1
-    return (1 - share) * eta[below] + share * eta[np.minimum(below + 1, len(path) - 1)]
 
 
 def _without_twins(problem: Problem, point: Point) -> Point:
@@ -159,7 +152,7 @@ def _without_twins(problem: Problem, point: Point) -> Point:
 def _on_data_scale(problem: Problem, point: Point, terms: Terms) -> Vector:
     design = problem.design
     free = np.zeros(len(problem.aliased))
-    free[~problem.aliased] = point.free
+    free[~problem.aliased] = problem.base + point.free
     intercept, kept = np.split(free, [int(design.intercept)])
     coef = np.zeros(len(problem.scale))
     coef[point.columns], coef[problem.kept] = point.coef, kept

@@ -10,17 +10,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from pyvarsel.baselines.quadratic import EXACT, ROUGH, Quadratic, violations
+from pyvarsel.baselines.newton import IDENTITY, LOG, LOGIT, finish
+from pyvarsel.baselines.quadratic import Quadratic
 from pyvarsel.design.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.design.design import Design
 from pyvarsel.design.families import BINOMIAL, GAUSSIAN, POISSON
 from pyvarsel.design.regression import regress
 
-STRETCH = 12  # values of lambda between passes over X
+STRETCH = 13  # values of lambda between passes over X
+LINKS = {GAUSSIAN: IDENTITY, BINOMIAL: LOGIT, POISSON: LOG}
+
+# How far a gradient may be from optimal, in standard deviations of the response. glmnet stops
+# when no update moves a coefficient by more than the root of 1e-7, which is 3.2e-4.
+ROUGH, EXACT = 3e-4, 1e-11
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,16 @@ class Point:
     lam: float
     columns: Indices  # the penalised columns that are not zero
     coef: Vector
-    free: Vector  # of the intercept and the kept columns
+    free: Vector  # the intercept and the kept columns, less `Problem.base`
     held_out: Vector  # the linear predictor on the rows that were left out
     dev_ratio: float
     converged: bool
+
+
+def interpolate(rows: Matrix, known: Vector, lams: Vector) -> Matrix:
+    """From `rows` at the falling values `known` to rows at `lams`, level beyond the ends."""
+    place = np.interp(-lams, -known, np.arange(len(rows)))
+    return np.maximum(1 - np.abs(place[:, None] - np.arange(len(rows))), 0) @ rows
 
 
 class Problem:
@@ -60,8 +71,8 @@ class Problem:
         fit = regress(free[~self.held_out], *data)
         null = regress(ones[~self.held_out], *data) if len(self.kept) else fit
         self.aliased, self.null_deviance = fit.aliased, null.deviance
-        self.free = free[:, ~self.aliased]
-        eta = self.free @ fit.coef[~self.aliased] + design.offset
+        self.free, self.base = free[:, ~self.aliased], fit.coef[~self.aliased]
+        self.offset = eta = self.free @ self.base + design.offset
         self.unit = np.sqrt(self.weights @ (design.y - self.family.mean(eta)) ** 2)
 
         gradient = np.abs(self.gradients(eta[None])[0])
@@ -70,9 +81,8 @@ class Problem:
         nothing_left |= gradient.max(initial=0) <= 1e-10 * self.unit
         top = 0.0 if nothing_left else gradient.max() / max(alpha, 1e-3) / self.factor
         explained = 1 - fit.deviance / null.deviance if null.deviance > 0 else 0.0
-        none = np.empty(0, np.intp)
-        coef = fit.coef[~self.aliased]
-        self.first = Point(top, none, np.empty(0), coef, eta[self.held_out], explained, True)
+        none, zeros = np.empty(0, np.intp), np.zeros_like(self.base)
+        self.first = Point(top, none, np.empty(0), zeros, eta[self.held_out], explained, True)
         self.first_gradient = gradient
 
     def grid(self) -> Vector:
@@ -92,15 +102,16 @@ class Problem:
 
     def follow(self, lams: Vector, start: Point, exact: bool) -> Iterator[Point]:
         """The solutions at falling values of lambda, beginning from the solution `start`."""
-        slack = self.unit * (100 * EXACT if exact else ROUGH)
+        slack = self.unit * (10 * EXACT if exact else ROUGH)
         priority, working = self.first_gradient, None
         if start is not self.first:
-            priority = np.abs(self.gradients(self._eta(start)[None])[0])
+            eta = self.standardised(start.columns) @ start.coef + self.free @ start.free
+            priority = np.abs(self.gradients(eta[None] + self.offset)[0])
         missed = np.empty(0, np.intp)
         while len(lams):
             if working is None or not working.complete:
                 working = _WorkingSet(self, self._candidates(priority, start, missed))
-            points, eta = working.solve(lams[:STRETCH], start, exact)
+            points, eta = working.solve(lams[: STRETCH * (1 + working.complete)], start, exact)
             good = len(points)
             if not working.complete:
                 gradients = np.abs(self.gradients(eta))
@@ -134,15 +145,12 @@ class Problem:
     def deviance(self, eta: Matrix) -> Vector:
         return self.family.deviances(self.design.y, self.family.mean(eta)) @ self.weights
 
-    def _eta(self, point: Point) -> Vector:
-        linear = self.standardised(point.columns) @ point.coef + self.free @ point.free
-        return linear + self.design.offset
-
     def _candidates(self, priority: Vector, start: Point, tried: Indices) -> Indices:
         """The columns in the model or just `tried`, and the likeliest of the others to enter."""
-        wanted = np.union1d(start.columns, tried)
-        size = len(wanted) + max(len(wanted), 60)
-        if size >= self.penalised.sum() / 2 or len(self.scale) <= min(self.n / 2, 500):
+        wanted = tried if len(tried) else start.columns  # a set that was tried holds the model
+        size = len(wanted) + max(len(wanted) // 2, 60)
+        few = len(self.scale) <= min(self.n / 2, 500)
+        if few or self.alpha == 0 or size >= self.penalised.sum() / 2:
             return np.flatnonzero(self.penalised)
         priority = np.where(self.penalised, priority, -1)
         priority[wanted] = np.inf
@@ -158,95 +166,54 @@ class Problem:
 
 
 class _WorkingSet:
-    """The problem on a few columns, which are held in memory."""
+    """The problem on the free columns and a few others, which are held in memory."""
 
     def __init__(self, problem: Problem, columns: Indices) -> None:
-        self.problem, self.columns, self.Z = problem, columns, problem.standardised(columns)
+        self.problem, self.columns, self.free = problem, columns, len(problem.base)
         self.complete = len(columns) == problem.penalised.sum()
+        self.ZT = ZT = np.empty((self.free + len(columns), problem.design.n))
+        np.concatenate([problem.free.T, problem.standardised(columns).T], out=ZT)
+        y, weights, offset = np.array(problem.design.y), problem.weights, problem.offset
+        if problem.family == GAUSSIAN:
+            y = y - offset
+            if len(y) > 4 * len(ZT):  # a root of the Gram matrix has the same sums in fewer rows
+                rows = np.vstack([ZT, y / problem.unit]) * np.sqrt(weights)
+                values, vectors = np.linalg.eigh(rows @ rows.T)
+                rows = np.ascontiguousarray(vectors * np.sqrt(values.clip(0)))
+                ZT, y, weights = rows[:-1], rows[-1] * problem.unit, np.ones(len(rows))
+            offset = np.zeros(len(y))
+            self.quadratic = Quadratic(ZT, self.free, y, weights, problem.unit)
+        self.data = ZT, y, weights, offset, LINKS[problem.family]
 
     def solve(self, lams: Vector, start: Point, exact: bool) -> tuple[list[Point], Matrix]:
         """The solution at each lambda, and the linear predictors as rows."""
-        problem = self.problem
+        problem, free = self.problem, self.free
         l1, l2 = problem.penalties(lams)
-        coef = np.zeros(len(self.columns))
-        coef[np.searchsorted(self.columns, start.columns)] = start.coef
-        if problem.family == GAUSSIAN:
-            coefs = self._least_squares.solve(l1, l2, coef, exact)
-            free = self._least_squares.free_coef(coefs)
-        else:
-            fits = [(coef, start.free)]
-            for penalties in zip(l1, l2, strict=True):
-                fits.append(self._reweight(*self._ahead(fits[-3:]), *penalties, exact))
-            coefs, free = (np.array(part) for part in zip(*fits[1:], strict=True))
-        eta = self._eta(coefs, free)
-        converged = np.ones(len(lams), bool)
-        if exact or problem.family != GAUSSIAN:
-            wrong = self._violations(coefs, eta, l1[:, None], l2[:, None]).max(axis=1)
-            converged = wrong <= (1e-7 if exact else 2 * ROUGH) * problem.unit
+        coef = np.append(start.free, np.zeros(len(self.columns)))
+        coef[free + np.searchsorted(self.columns, start.columns)] = start.coef
+        coefs = np.tile(coef, (len(lams), 1))
+        if l1[-1]:  # otherwise there is no support to find
+            quadratic = self.quadratic if problem.family == GAUSSIAN else self._near(coef)
+            stride = 5 if exact else 1  # Newton's steps need only a guess
+            some = slice((len(lams) - 1) % stride, None, stride)
+            found = np.vstack([coef, quadratic.descend(l1[some], l2[some], coef[free:])])
+            coefs = interpolate(found, np.append(start.lam, lams[some]), lams)
+        slack = problem.unit * (EXACT if exact else ROUGH)
+        converged = finish(self.data, free, coefs, l1, l2, slack)
+        eta = coefs @ self.ZT + problem.offset
         ratios = 1 - problem.deviance(eta) / problem.null_deviance
-        rest = zip(free, eta[:, problem.held_out], ratios, converged, strict=True)
+        a, b = coefs[:, :free].copy(), coefs[:, free:]
+        rest = zip(a, eta[:, problem.held_out], ratios, converged, strict=True)
         points = [
             Point(lam, self.columns[support], row[support], *others)
-            for lam, row, support, others in zip(lams, coefs, coefs != 0, rest, strict=True)
+            for lam, row, support, others in zip(lams, b, b != 0, rest, strict=True)
         ]
         return points, eta
 
-    @cached_property
-    def _least_squares(self) -> Quadratic:
-        problem, design = self.problem, self.problem.design
-        y = design.y - design.offset
-        return Quadratic(self.Z, problem.free, y, problem.weights, problem.unit)
-
-    def _eta(self, coef: Matrix, free: Matrix) -> Matrix:
-        return coef @ self.Z.T + free @ self.problem.free.T + self.problem.design.offset
-
-    def _violations(self, coef: Matrix, eta: Matrix, l1: Vector, l2: Vector) -> Matrix:
-        """For the penalised columns, and then the free ones."""
-        problem = self.problem
-        residuals = (problem.design.y - problem.family.mean(eta)) * problem.weights
-        penalised = violations(residuals @ self.Z, coef, l1, l2)
-        return np.concatenate([penalised, np.abs(residuals @ problem.free)], axis=-1)
-
-    @staticmethod
-    def _ahead(fits: list[tuple[Vector, Vector]]) -> tuple[Vector, Vector]:
-        """Extend the path in a straight line, which leaves one Newton step to take."""
-        if len(fits) < 3:
-            return fits[-1]
-        (before, free_before), (coef, free) = fits[-2:]
-        ahead = 2 * coef - before
-        return ahead * (ahead * coef > 0), 2 * free - free_before
-
-    def _reweight(
-        self, coef: Vector, free: Vector, l1: Vector, l2: Vector, exact: bool
-    ) -> tuple[Vector, Vector]:
-        """Proximal Newton steps for a GLM, each halved until it lowers the objective."""
-        problem, design = self.problem, self.problem.design
-
-        def objective(coef: Vector, eta: Vector) -> Vector:
-            return problem.deviance(eta) + 2 * l1 * np.abs(coef).sum() + l2 * coef @ coef
-
-        eta = self._eta(coef, free)
-        for steps in range(50):
-            wrong = self._violations(coef, eta, l1, l2)
-            moving = np.flatnonzero((coef != 0) | (wrong[: len(coef)] > -0.02 * l1))
-            if steps and wrong.max() <= (1e-10 if exact else ROUGH) * problem.unit:
-                break
-            moving = moving if len(moving) else np.arange(1)
-            mu = problem.family.mean(eta)
-            slope = np.maximum(problem.family.variance(mu), 1e-9)
-            response, weights = (
-                eta - design.offset + (design.y - mu) / slope,
-                problem.weights * slope,
-            )
-            local = Quadratic(self.Z[:, moving], problem.free, response, weights, problem.unit)
-            solved = local.solve(np.array([l1]), np.array([l2]), coef[moving], exact)[0]
-            new, new_free = np.zeros_like(coef), local.free_coef(solved)
-            new[moving] = solved
-            before = objective(coef, eta)
-            for _ in range(30):
-                eta = self._eta(new, new_free)
-                if objective(new, eta) <= before + 1e-9 * problem.null_deviance:
-                    break
-                new, new_free = (new + coef) / 2, (new_free + free) / 2
-            coef, free = new, new_free
-        return coef, free
+    def _near(self, coef: Vector) -> Quadratic:
+        """The least-squares problem that matches a GLM's deviance to second order at `coef`."""
+        problem, linear = self.problem, coef @ self.ZT
+        mu = problem.family.mean(linear + problem.offset)
+        slope = np.maximum(problem.family.variance(mu), 1e-9)
+        response = linear + (problem.design.y - mu) / slope
+        return Quadratic(self.ZT, self.free, response, problem.weights * slope, problem.unit)

@@ -6,7 +6,6 @@ from scipy import sparse
 from scipy.special import expit
 
 import pyvarsel as pv
-from pyvarsel.baselines.quadratic import Quadratic
 
 MEANS = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
 
@@ -94,12 +93,13 @@ def test_the_solution_is_optimal(family, n, p, alpha, lam, shared):
 
 
 @pytest.mark.filterwarnings("error")
-def test_rough_cross_validation_is_close_to_exact_and_its_model_is_exact():
-    X, y = draw(110, 700)
-    rough, exact = pv.lasso(X, y, folds=4), pv.lasso(X, y, folds=4, exact=True)
+@pytest.mark.parametrize("family", MEANS)
+def test_rough_cross_validation_is_close_to_exact_and_its_model_is_exact(family):
+    X, y = draw(110, 700, family)
+    rough, exact = (pv.lasso(X, y, folds=4, family=family, exact=flag) for flag in (None, True))
     assert_allclose(rough.path["cvm"], exact.path["cvm"], rtol=0.02)
     assert rough.selected == exact.selected
-    assert_optimal(rough, X, y)
+    assert_optimal(rough, X, y, family)
 
 
 def test_the_ends_of_the_path():
@@ -187,7 +187,7 @@ def test_separation_without_a_penalty_is_reported(options):
 
 
 def test_a_solver_that_stalls_warns(monkeypatch):
-    monkeypatch.setattr(Quadratic, "_finish", lambda self, coef, *penalties: coef)
+    monkeypatch.setattr("pyvarsel.baselines.path.EXACT", -1.0)  # which no solution can meet
     with pytest.warns(pv.ConvergenceWarning):
         pv.lasso(*draw(60, 20, shared=20), lam=1e-3)
 
