@@ -79,17 +79,21 @@ def _step(
     A, right, diagonal, root = np.empty((k, n)), np.empty(k), np.empty(k), np.sqrt(w)
     step, dual = np.zeros(len(coef)), k > n and ridge[-1] > 0
     for a, j in enumerate(on):
+        length = 0.0
         for i in range(n):
             A[a, i] = ZT[j, i] * root[i]
+            length += A[a, i] ** 2
         # With aliased columns, a trace of ridge gives a long step that takes one of them to zero.
-        right[a], diagonal[a] = excess[j], max(ridge[j], (1e-8 if dual else 1e-12) * (A[a] @ A[a]))
-    gram = A if dual else A @ A.T
+        right[a], diagonal[a] = excess[j], max(ridge[j], (1e-8 if dual else 1e-12) * length)
+    B = np.empty((k, n)) if dual else A @ A.T
     while True:
         if dual:  # Woodbury's identity, through the smaller side of A
-            B = A * (1 / diagonal).reshape(k, 1)
+            for a in range(k):
+                for i in range(n):
+                    B[a, i] = A[a, i] * (1 / diagonal[a])
             direction = right / diagonal - B @ _solve(A.T @ B, np.ones(n), right @ B)
         else:
-            direction = _solve(gram.copy(), diagonal, right)
+            direction = _solve(B.copy(), diagonal, right)
         share, first = 1.0, -1
         for a, j in enumerate(on):
             now = coef[j] + step[j]

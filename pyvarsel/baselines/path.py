@@ -148,7 +148,8 @@ class Problem:
     def _candidates(self, priority: Vector, start: Point, tried: Indices) -> Indices:
         """The columns in the model or just `tried`, and the likeliest of the others to enter."""
         wanted = tried if len(tried) else start.columns  # a set that was tried holds the model
-        size = len(wanted) + max(len(wanted) // 2, 60)
+        # A column that is missed costs a pass over X, so a wider X earns more spare columns.
+        size = len(wanted) + max(len(wanted) // 2, 60, min(len(self.scale) // 50, self.n, 400))
         few = len(self.scale) <= min(self.n / 2, 500)
         if few or self.alpha == 0 or size >= self.penalised.sum() / 2:
             return np.flatnonzero(self.penalised)
