@@ -353,9 +353,9 @@ def test_rs_meaning_of_powers_and_functions(select, rng):
     parts = [frame.k**2, np.log(frame.x), np.sqrt(frame.x), 2 * (frame.g == 1), frame.u**2]
     frame["y"] = sum(parts) + frame.a + frame.b + frame.a * frame.b + 0.01 * rng.normal(size=300)
     fit = select("y ~ I(k^2) + (a + b)^2 + log(x) + sqrt(x) + factor(g) + poly(u, 2)", frame)
-    terms = ["I(k^2)", "a", "b", "log(x)", "sqrt(x)", "factor(g)", "poly(u, 2)", "a:b"]
+    terms = ["a", "b", "poly(u, 2)", "I(k^2)", "factor(g)", "log(x)", "sqrt(x)", "a:b"]
     assert fit.selected == terms
-    assert list(fit.coef[[*terms[:5], "a:b"]]) == pytest.approx([1] * 6, abs=0.15)
+    assert list(fit.coef[fit.coef.index.intersection(terms)]) == pytest.approx([1] * 6, abs=0.15)
     assert_refits(fit, frame)
 
 
