@@ -81,6 +81,8 @@ METHODS = {
     "abess": abess(),
     "abess, GIC": abess(ic_type="gic"),
     "abess, CV": abess(cv=5),
+    # By default abess stops at 2 terms when n = 20, and at 13 when n = p = 100.
+    "abess, larger": lambda X, y: abess(support_size=range(min(len(y) // 2, 30)))(X, y),
     "lasso": ours(pv.lasso),
 }
 

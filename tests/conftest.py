@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pyvarsel as pv
+from vignettes.render import install_r_package
 
 
 @pytest.fixture
@@ -54,3 +55,9 @@ def needs_r():
             (pytest.fail if fatal else pytest.skip)(f"not installed: {', '.join(absent)}")
 
     return require
+
+
+@pytest.fixture(scope="session")
+def r_environment(needs_r, tmp_path_factory):
+    needs_r("reticulate", "generics", "jsonlite")
+    return install_r_package(tmp_path_factory.mktemp("library"))

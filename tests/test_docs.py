@@ -18,12 +18,6 @@ WITH_EXAMPLES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def r_environment(needs_r, tmp_path_factory):
-    needs_r("reticulate", "generics", "jsonlite")
-    return render.install_r_package(tmp_path_factory.mktemp("library"))
-
-
 def name(page):
     return page.relative_to(ROOT).as_posix()
 

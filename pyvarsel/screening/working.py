@@ -79,7 +79,7 @@ class Errors:
         linear, fit = linearised(design, terms)
         mu, df = design.family.mean(fit.eta), design.n - (~fit.aliased).sum()
         pearson = design.weights * (design.y - mu) ** 2 / design.family.variance(mu)
-        # The excess variance grows with the mean of a count, or with the trials behind a share.
+        # The excess variance grows with the mean of a count, or with a binary row's weight.
         growth = design.weights * mu if design.family == POISSON else (design.weights - 1).clip(0)
         if not pearson.sum() > df > pearson[growth == 0].sum():
             return Working(linear, design)

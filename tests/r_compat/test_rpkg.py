@@ -1,10 +1,7 @@
 """The R package in real R. check-rpkg.sh runs all its own tests; these need more around them."""
 
-import os
-import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +13,10 @@ ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "r_compat" / "rpkg"
 
 
-@pytest.fixture(scope="module")
-def libraries(needs_r, tmp_path_factory):
-    needs_r("reticulate", "generics", "testthat")
-    library = tmp_path_factory.mktemp("library")
-    subprocess.run(["R", "CMD", "INSTALL", "--no-docs", "-l", library, PACKAGE], check=True)
-    return os.pathsep.join(filter(None, [str(library), os.environ.get("R_LIBS")]))
-
-
 @pytest.fixture
-def rscript(libraries, tmp_path):
+def rscript(r_environment, tmp_path):
     def run(*arguments, **variables):
-        env = os.environ | {"R_LIBS": libraries, "RETICULATE_PYTHON": sys.executable} | variables
+        env = r_environment | variables
         done = subprocess.run(
             ["Rscript", *arguments], cwd=tmp_path, env=env, capture_output=True, text=True
         )
@@ -41,7 +30,8 @@ def test_both_packages_have_one_version():
     assert f"\nVersion: {pv.__version__}\n" in (PACKAGE / "DESCRIPTION").read_text()
 
 
-def test_values_cross_intact_without_pyarrow(rscript, tmp_path):
+def test_values_cross_intact_without_pyarrow(rscript, needs_r, tmp_path):
+    needs_r("testthat")
     (tmp_path / "pyarrow.py").write_text("raise ModuleNotFoundError(name='pyarrow')")
     shutil.copytree(PACKAGE / "tests" / "testthat", tmp_path / "tests")
     code = (
@@ -51,12 +41,6 @@ def test_values_cross_intact_without_pyarrow(rscript, tmp_path):
     )
     printed = rscript("-e", code, PYTHONPATH=str(tmp_path))
     assert "FAIL 0 | WARN 0" in printed
-
-
-def test_the_docs_run_as_printed(rscript, tmp_path):
-    page = (ROOT / "docs" / "r.md").read_text(encoding="utf-8")
-    (tmp_path / "page.R").write_text("".join(re.findall(r"```r\n(.*?)```", page, re.DOTALL)))
-    assert '"V7"  "V40"' in rscript("page.R")
 
 
 def test_the_benchmark_prints_a_line_for_each_interface(rscript, tmp_path):
