@@ -105,12 +105,13 @@ def _add_rows(X: Matrix, weights: Vector, origin: Vector, sums: Matrix) -> None:
     for start in range(0, X.shape[1], 1024):  # so that the running sums stay in the cache
         part = slice(start, start + 1024)
         zero, first, second = origin[part], sums[0, part], sums[1, part]
-        for i in range(len(X)):
-            x, weight = X[i, part], weights[i]
+        for i in range(0, len(X), 2):  # two rows at a time halve the traffic to those sums
+            h = min(i + 1, len(X) - 1)
+            x, z, u, v = X[i, part], X[h, part], weights[i], weights[h] * (h > i)
             for j in range(len(x)):
-                d = x[j] - zero[j]
-                first[j] += weight * d
-                second[j] += weight * d * d
+                d, e = x[j] - zero[j], z[j] - zero[j]
+                first[j] += u * d + v * e
+                second[j] += u * d * d + v * e * e
 
 
 @kernel

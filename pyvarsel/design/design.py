@@ -83,8 +83,12 @@ class Design:
         products = self.store.cross(V)
         if self.intercept:
             products -= V.sum(axis=1)[:, None] * self.moments.mean
-        products /= np.sqrt(np.where(self.squares > 0, self.squares, np.inf))
+        products *= self._scales
         return products
+
+    @cached_property
+    def _scales(self) -> Vector:
+        return 1 / np.sqrt(np.where(self.squares > 0, self.squares, np.inf))
 
     def centred(self, values: Matrix) -> Matrix:
         """`values` less their weighted mean, if there is an intercept."""

@@ -188,24 +188,37 @@ def best_children(
 def enter(
     columns: Matrix,
     starts: Indices,
+    parents: Indices,
     terms: Indices,
     bases: Matrix,
     rank: Indices,
     residuals: Matrix,
-    directions: Matrix,
-    along: Matrix,
-) -> None:
-    """Add one term to each model of a batch, and record the new `directions` for `project`."""
-    pivots = np.empty(bases.shape[1], dtype=np.intp)
-    for b in range(len(terms)):
-        before = rank[b]
+) -> tuple[Matrix, Indices, Matrix, Matrix, Matrix]:
+    """The batch in which model b is model `parents[b]` with `terms[b]` added.
+
+    Returns its bases, ranks and residuals, then the new directions and `along` for `project`.
+    """
+    count, n, old, new = len(terms), columns.shape[1], 0, 0
+    for b in range(count):
+        old, new = max(old, rank[parents[b]]), max(new, starts[terms[b] + 1] - starts[terms[b]])
+    grown, ranks = np.empty((count, old + new, n)), np.empty(count, dtype=np.intp)
+    left, pivots = np.empty((count, n)), np.empty(old + new, dtype=np.intp)
+    directions, along = np.zeros((count, new, n)), np.zeros((count, new))
+    for b in range(count):
+        parent, before = parents[b], rank[parents[b]]
+        for k in range(before):
+            for i in range(n):
+                grown[b, k, i] = bases[parent, k, i]
+        for i in range(n):
+            left[b, i] = residuals[parent, i]
         wanted = np.arange(starts[terms[b]], starts[terms[b] + 1])
-        rank[b] = orthonormalise(columns, wanted, bases[b], pivots, before)
-        for k in range(rank[b] - before):
-            q, step = bases[b, before + k], 0.0
-            for i in range(len(q)):
-                step += q[i] * residuals[b, i]
-            for i in range(len(q)):
-                residuals[b, i] -= step * q[i]
+        ranks[b] = orthonormalise(columns, wanted, grown[b], pivots, before)
+        for k in range(ranks[b] - before):
+            q, step = grown[b, before + k], 0.0
+            for i in range(n):
+                step += q[i] * left[b, i]
+            for i in range(n):
+                left[b, i] -= step * q[i]
                 directions[b, k, i] = q[i]
             along[b, k] = step
+    return grown, ranks, left, directions, along

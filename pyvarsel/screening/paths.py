@@ -22,28 +22,23 @@ def forward(start: Model, width: int, cost: Vector) -> Iterator[tuple[list[int],
     cross, blocks = start.remainder
     bases, residuals = start.basis[None], start.residual[None]
     rss, rank = np.array([start.rss]), np.array([start.rank], dtype=np.intp)
-    keys, added = np.zeros(1, dtype=np.intp), np.empty((1, 0), dtype=np.intp)
-    while True:
-        parents, terms = np.empty((2, width), dtype=np.intp)
-        fall, df = gains(space, cross, blocks)
-        count = kernels.best_children(rss, rank, keys, fall, df, term_keys, cost, parents, terms)
-        if count == 0:
-            return
-        parents, terms = parents[:count], terms[:count]
-        keys = keys[parents] ^ term_keys[terms]
-        added = np.concatenate([added[parents], terms[:, None]], axis=1)
-        cross, blocks = cross[parents], blocks[parents]
-        rank, residuals = rank[parents], residuals[parents]
-
-        old, new = rank.max(), space.widths[terms].max()
-        inherited, bases = bases[parents, :old], np.empty((count, old + new, n))
-        bases[:, :old] = inherited
-        directions, along = np.zeros((count, new, n)), np.zeros((count, new))
-        kernels.enter(space.columns, space.starts, terms, bases, rank, residuals, directions, along)
-        loadings = (directions.reshape(-1, n) @ space.columns.T).reshape(count, new, m)
+    keys = np.zeros(1, dtype=np.intp)
+    added: list[list[int]] = [[]]
+    best_parents, best_terms = np.empty((2, width), dtype=np.intp)
+    while count := kernels.best_children(
+        rss, rank, keys, *gains(space, cross, blocks), term_keys, cost, best_parents, best_terms
+    ):
+        parents, terms = best_parents[:count], best_terms[:count]
+        keys = keys.take(parents) ^ term_keys.take(terms)
+        added = [[*added[b], t] for b, t in zip(parents.tolist(), terms.tolist(), strict=True)]
+        bases, rank, residuals, directions, along = kernels.enter(
+            space.columns, space.starts, parents, terms, bases, rank, residuals
+        )
+        loadings = (directions.reshape(-1, n) @ space.columns.T).reshape(count, -1, m)
+        cross, blocks = cross.take(parents, axis=0), blocks.take(parents, axis=0)
         kernels.project(cross, blocks, loadings, along, space.starts, 1.0)
         rss = np.vecdot(residuals, residuals)
-        yield added[0].tolist(), float(rss[0]), int(rank[0])
+        yield added[0], rss.item(0), rank.item(0)
 
 
 @lru_cache(maxsize=16)

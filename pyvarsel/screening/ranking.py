@@ -24,13 +24,16 @@ def partial_r2(
         basis = Model.of(design, given).basis
         residuals = np.array([design.centred(y) for y in responses]) * np.sqrt(design.weights)
         residuals -= residuals @ basis.T @ basis
-        cosines = np.square(design.correlate(np.vstack([residuals, basis])))
+        cosines = np.square(design.correlate(np.concatenate([residuals, basis])))
         unexplained = 1 - cosines[len(responses) :].sum(axis=0)
         shares = cosines[: len(responses)].max(axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
     else:
         shares = design.correlation**2
-    shares, df = shares[design.starts[:-1]], np.ones(design.n_terms, dtype=np.intp)
+    df = np.ones(design.n_terms, dtype=np.intp)
+    if len(shares) == design.n_terms and not design.requires:
+        return shares, df
+    shares = shares[design.starts[:-1]]
     composite = design.widths > 1
     composite[list(design.requires)] = True
     for batch in _batches(design, np.flatnonzero(composite)):

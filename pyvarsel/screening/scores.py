@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pyvarsel.compiled import kernel
 from pyvarsel.design.arrays import Matrix, Vector
 
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
 RIDGE = 4  # rows' worth of shrinkage, which steadies three shapes that are much alike
+_EYE = np.eye(3)
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,33 @@ class Score:
         centre, scale = centre_and_scale(residuals)
         if not scale > 1e-14 * np.abs(residuals).max():
             return None
-        n, (values, slopes) = len(residuals), _shapes((residuals - centre) / scale)
-        values -= values.sum(axis=1, keepdims=True) / n
-        gram, slope = values @ values.T / n, slopes.sum(axis=1) / n
-        coef = np.linalg.solve(gram + np.diag(RIDGE * gram.diagonal() / n + 1e-12), slope)
+        n, (values, slope) = len(residuals), _shapes((residuals - centre) / scale)
+        gram = values @ values.T / n
+        coef = np.linalg.solve(gram * (1 + RIDGE / n * _EYE) + 1e-12 * _EYE, slope)
         coef /= coef @ slope
         variance = scale**2 * float(coef @ gram @ coef)
         return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
-        psi = self.coef @ _shapes((residuals - self.centre) / self.scale)[0]
-        return self.scale * (psi - psi.mean())
+        return self.scale * self.coef @ _shapes((residuals - self.centre) / self.scale)[0]
 
 
-def _shapes(u: Vector) -> tuple[Matrix, Matrix]:
-    """The three shapes, and their slopes."""
-    near, far = 1 / (1 + u * u), 1 / (1 + u * u / 4)
-    root = np.sqrt(near)
-    values = np.array([u * root, u * far, near])
-    return values, np.array([near * root, far * (2 * far - 1), -2 * u * near * near])
+@kernel
+def _shapes(u: Vector) -> tuple[Matrix, Vector]:
+    """The three shapes less their means, and their mean slopes."""
+    n = len(u)
+    values, slope = np.empty((3, n)), np.zeros(3)
+    for i in range(n):
+        near, far = 1 / (1 + u[i] * u[i]), 1 / (1 + u[i] * u[i] / 4)
+        values[0, i], values[1, i], values[2, i] = u[i] * np.sqrt(near), u[i] * far, near
+        slope[0] += near * np.sqrt(near) / n
+        slope[1] += far * (2 * far - 1) / n
+        slope[2] -= 2 * u[i] * near * near / n
+    for shape in range(3):
+        mean = values[shape].sum() / n
+        for i in range(n):
+            values[shape, i] -= mean
+    return values, slope
 
 
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pyvarsel.design.arrays import Matrix, Vector
 from pyvarsel.design.design import Design
+from pyvarsel.screening import kernels
 from pyvarsel.screening.scores import median
 
 SAMPLED = 100  # columns from which the rows' sizes are estimated
@@ -43,6 +44,8 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
     The log sd is a multiple, up to 1, of the rows' log `sizes`, plus multiples of those `drivers`
     (one per row), or of their distances from their means, that pay an extended BIC's price.
     """
+    if sizes is None and not len(drivers):
+        return None
     n, distance = len(residuals), np.abs(residuals - median(residuals))
     if not median(distance) > 1e-14 * distance.max():
         return None
@@ -51,8 +54,8 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
         # Rounded up: weighting too much costs a little power, too little gives false terms.
         power = 1.25 * float(sizes @ _level(distance) / (sizes @ sizes))
         log_sd += sizes * min(power, 1) * (power > 0.3)
-    features = _standardised(drivers).clip(-3, 3)
-    features = _standardised(np.vstack([features, np.abs(features)]))
+    features = _standardised(drivers.copy()).clip(-3, 3)
+    features = _standardised(np.concatenate([features, np.abs(features)]))
     chosen: list[int] = []
     for _ in range(3 if len(features) else 0):
         level = _level(distance * np.exp(-log_sd))
@@ -68,11 +71,10 @@ def error_spread(residuals: Vector, sizes: Vector | None, drivers: Matrix) -> Ve
 def _level(distance: Vector) -> Vector:
     """A robust log of `distance`: centred, and rising by 1 when the log sd does."""
     level = 1.7 * np.log(np.minimum(distance / median(distance), 10) + 0.5)
-    return level - level.mean()
+    return level - level.sum() / len(level)
 
 
 def _standardised(rows: Matrix) -> Matrix:
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    squares = np.vecdot(centred, centred)
-    varies = squares > 1e-20 * np.vecdot(rows, rows)
-    return centred[varies] / np.sqrt(squares[varies, None] / rows.shape[1])
+    """Each row with mean 0 and variance 1, or all zero if it is constant. It works in place."""
+    kernels.standardise(rows, np.ones(rows.shape[1]), True)
+    return rows * rows.shape[1] ** 0.5
