@@ -25,8 +25,9 @@ class Shortlist:
     def __init__(
         self, design: Design, size: int | None = None, fixed: Indices | None = None
     ) -> None:
-        # The fewer the rows, the further down the ranking a true term can be.
-        self.size = int(np.clip(3e6 / design.n**2, 100, 2000)) if size is None else size
+        # The fewer the rows and the more the terms, the further down a true term can be ranked.
+        depth = 3e6 / design.n**2 * min(max(design.n_terms / 2000, 1), 2)
+        self.size = int(min(max(depth, 100), 2000)) if size is None else size
         if fixed is None and design.n_terms <= (2 * self.size if size is None else size):
             fixed = np.flatnonzero(~design.constant)
         self.fixed = fixed
