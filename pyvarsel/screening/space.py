@@ -133,7 +133,7 @@ class Space:
         return tuple(dict.fromkeys(members))
 
     def first_of_twins(self, terms: Terms, forced: Terms) -> Terms:
-        """The design's `terms`, each free single column replaced by the first identical one here."""
+        """The design's `terms`, with each free column replaced by the first identical one here."""
         single = self.widths == 1
         free = [t for t in self.local(terms) if single[t] and self.terms[t] not in forced]
         if self.requires or not free:
