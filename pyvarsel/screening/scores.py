@@ -39,7 +39,7 @@ class Score:
         coef = np.linalg.solve(gram * (1 + RIDGE / n * _EYE) + 1e-12 * _EYE, slope)
         coef /= coef @ slope
         variance = scale**2 * float(coef @ gram @ coef)
-        return cls(centre, scale, coef, variance) if variance > 0 else None
+        return cls(centre, scale, coef.astype(float), variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
         return self.scale * self.coef @ _shapes((residuals - self.centre) / self.scale)[0]
