@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,7 @@ def eltest(args):
     ours = seconds(
         lambda: [pv.el_test(X, y, drop=f"x{j}", likelihood="empirical") for j in columns]
     )
+    warnings.simplefilter("ignore", FutureWarning)  # about the shape of statsmodels' result
     theirs = seconds(lambda: [fit.el_test(np.zeros(1), np.array([j + 1])) for j in columns])
     header("Eight profiled tests on prostate", "statsmodels", "Ratio")
     row(duration(ours), duration(theirs), f"{theirs / ours:,.0f}")

@@ -48,9 +48,12 @@ class Dense(Store):
         return self._total(lambda block, rows, _: V[:, rows] @ block, len(V), "Screening")
 
     def take(self, columns: Indices) -> Matrix:
-        if self.used is None:
-            return self.matrix.T[columns].astype(float, copy=False).T
-        return self.matrix.T[np.ix_(columns, self.used)].astype(float, copy=False).T
+        taken = np.empty((len(columns), self.shape[0]))
+        # In row order, a band of rows at a time stays in the cache while its columns are picked.
+        for band in _slices(self.shape[0], self.shape[0] if self.by_column else 1024):
+            rows = band if self.used is None else self.used[band]
+            taken[:, band] = self.matrix.T[columns if self.used is None else columns[:, None], rows]
+        return taken.T
 
     def rows(self, rows: Indices) -> Store:
         return Dense(self.matrix, rows if self.used is None else self.used[rows])
