@@ -19,7 +19,7 @@ y <- readBin(source, "double", n)
 x <- readBin(source, "double", n * p)
 close(source)
 dim(x) <- c(n, p)
-colnames(x) <- paste0("x", seq_len(p))
+colnames(x) <- paste0("x", seq_len(p) - 1) # as in Python
 data <- data.frame(y, x)
 
 functions <- list(

@@ -20,11 +20,13 @@ from pyvarsel.likelihood.profile import KINDS, ceiling
 from pyvarsel.likelihood.subsets import Pool, owners, profiles, subsets
 from pyvarsel.progress import progress
 from pyvarsel.results.eltest import ELTest
+from pyvarsel.threads import serial_blas
 
 MOST_SUBSETS = 2**18
 MOST_COLUMNS = 2000
 
 
+@serial_blas()
 def el_test(
     formula: Any,
     /,

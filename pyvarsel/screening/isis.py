@@ -51,7 +51,7 @@ def iterate(errors: Errors, shortlist: Shortlist, kind: Callable[..., Criterion]
         latest = rounds.run(start, rival=found.terms)
         if (proposal := latest.search.priced(MARGIN)) not in rounds.seen:
             found = latest = rounds.settle(proposal)
-    return replace(found, terms=found.space.first_of_twins(found.terms, errors.design.keep))
+    return replace(found, terms=found.search.space.first_of_twins(found.terms, errors.design.keep))
 
 
 class _Rounds:
