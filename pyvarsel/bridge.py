@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,9 @@ def call(name: str, problem: dict[str, Any], options: dict[str, Any]) -> dict[st
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(io.StringIO()) as output:
         warnings.simplefilter("always", SelectionWarning)
         try:
-            answer["value"] = for_r(_run(name, problem, options))
+            # Arrow strings would only have to be converted back.
+            with pd.option_context("future.infer_string", False):
+                answer["value"] = for_r(_run(name, problem, options))
         except InputError as error:
             answer["error"] = _condition(error)
     raised = [_condition(each.message) for each in caught]
@@ -104,7 +107,7 @@ def _prepare(
 ) -> Prepared:
     """By default each column is a term, named as R's `as.data.frame` would name it."""
     p = x.shape[1]
-    terms = [f"V{j}" for j in range(1, p + 1)] if terms is None else terms
+    terms = _unnamed(p) if terms is None else terms
     if levels is not None:
         codes = np.nan_to_num(np.atleast_1d(y)).astype(int) - 1
         y = pd.Categorical.from_codes(codes, pd.Index(levels))
@@ -119,6 +122,11 @@ def _prepare(
         intercept=intercept,
         **shared,
     )
+
+
+@lru_cache(maxsize=1)
+def _unnamed(p: int) -> list[str]:
+    return [f"V{j}" for j in range(1, p + 1)]
 
 
 def _run(name: str, problem: dict[str, Any], options: dict[str, Any]) -> Any:
