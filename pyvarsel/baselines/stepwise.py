@@ -12,7 +12,8 @@ from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN, POISSON
 from pyvarsel.design.regression import regress
 from pyvarsel.errors import DataError
-from pyvarsel.screening.engine import Model, Space
+from pyvarsel.screening.engine import Model
+from pyvarsel.screening.space import Space
 
 NONE = -1  # in place of a term: the move that changes nothing
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.design.arrays import Mask, Matrix, Vector
+from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import BINOMIAL, GAUSSIAN, Family
 
 ALIASED = 1e-7  # R's lm: the share of a column's length that earlier columns must leave over
@@ -48,6 +49,11 @@ def regress(
         if fit.converged:
             return fit
     return _newton(basis, y, weights, offset, family, family.start(y))
+
+
+def regress_on(design: Design, terms: Terms) -> Regression:
+    """The design's own fit on some of its terms."""
+    return regress(design.matrix(terms), design.y, design.weights, design.offset, design.family)
 
 
 def firth(Z: Matrix, y: Vector, weights: Vector, offset: Vector, family: Family) -> Regression:

@@ -15,13 +15,14 @@ import numpy as np
 from pyvarsel.design.arrays import Indices, Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN
+from pyvarsel.design.regression import regress_on
 from pyvarsel.design.steps import Step
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.likelihood.subsets import Pool
 from pyvarsel.screening.criteria import search_price
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.influence import sandwich_wald
-from pyvarsel.screening.working import deviance, linearised
+from pyvarsel.screening.working import linearised
 
 OVERWHELMING = 3  # a sandwich Wald statistic this many times the price needs no profile
 
@@ -92,7 +93,7 @@ class _Fits:
         return self.design.n * np.log(np.maximum(rss, self.space.floor) / self.design.n)
 
     def _deviance(self, members: Terms) -> float:
-        return deviance(self.design, tuple(self.pool[t] for t in members))
+        return regress_on(self.design, tuple(self.pool[t] for t in members)).deviance
 
 
 class _Likelihood:

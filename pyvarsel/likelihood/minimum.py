@@ -7,9 +7,10 @@ import numpy as np
 
 from pyvarsel.design.design import Terms
 from pyvarsel.design.families import GAUSSIAN
-from pyvarsel.design.regression import regress
+from pyvarsel.design.regression import regress_on
 from pyvarsel.likelihood.subsets import Pool, allowed, profiles, subsets
-from pyvarsel.screening.engine import Model, Space
+from pyvarsel.screening.engine import Model
+from pyvarsel.screening.space import Space
 
 ENUMERATED = 7  # the most optional terms whose subsets are all tried
 BOUNDED = 21  # the most for branch and bound: the whole pool, up to n = 100
@@ -148,7 +149,7 @@ class _Search:
         d = self.design
         if d.family == GAUSSIAN:
             return Space.of(d, self.pool.terms)
-        eta = regress(d.matrix(d.keep), d.y, d.weights, d.offset, d.family).eta
+        eta = regress_on(d, d.keep).eta
         mu = d.family.mean(eta)
         slope = d.family.variance(mu)
         working = eta - d.offset + (d.y - mu) / slope

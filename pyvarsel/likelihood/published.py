@@ -7,7 +7,7 @@ import numpy as np
 
 from pyvarsel.design.arrays import Vector
 from pyvarsel.design.design import Design, Terms
-from pyvarsel.design.regression import regress
+from pyvarsel.design.regression import regress_on
 from pyvarsel.design.steps import Choice, Step
 from pyvarsel.errors import LimitError
 from pyvarsel.likelihood.minimum import BOUNDED, Minimum, minimum
@@ -40,7 +40,7 @@ def published(
     steps: list[Step] = []
     spent = 0.0
     while True:
-        fit = regress(design.matrix(chosen), design.y, design.weights, design.offset, design.family)
+        fit = regress_on(design, chosen)
         if rounds and fit.deviance <= spent:
             break
         spent = spent or ROUNDING * fit.deviance

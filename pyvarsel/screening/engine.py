@@ -16,8 +16,6 @@ from pyvarsel.design.design import Design, Terms
 from pyvarsel.screening import kernels
 from pyvarsel.screening.space import Space
 
-__all__ = ["Model", "Space"]
-
 
 class Model:
     """The least-squares fit on some terms of a space, held as an orthonormal basis."""

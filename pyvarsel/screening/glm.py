@@ -7,10 +7,11 @@ from math import log
 
 from pyvarsel.design.design import Terms
 from pyvarsel.design.families import BINOMIAL
+from pyvarsel.design.regression import regress_on
 from pyvarsel.screening.criteria import Criterion, search_price
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.search import Search
-from pyvarsel.screening.working import Working, deviance
+from pyvarsel.screening.working import Working
 
 CLOSE = 12  # models this near the best are fitted exactly
 
@@ -45,8 +46,9 @@ class BinaryBIC(DevianceBIC):
 
 
 def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
-    gained = deviance(working.judged, working.judged.keep) - deviance(working.judged, current)
-    kind = BinaryBIC if working.judged.family == BINOMIAL else DevianceBIC
+    design = working.judged
+    gained = regress_on(design, design.keep).deviance - regress_on(design, current).deviance
+    kind = BinaryBIC if design.family == BINOMIAL else DevianceBIC
     return partial(kind, current=Model.of(working.linear, current).rss, gained=gained)
 
 
@@ -58,7 +60,7 @@ def best(working: Working, current: Terms, search: Search) -> Terms:
 
     def score(terms: Terms) -> float:
         rank, size = design.widths[list(terms)].sum(), len(terms) - len(design.keep)
-        return deviance(design, terms) + search.criterion.penalty(rank, size)
+        return regress_on(design, terms).deviance + search.criterion.penalty(rank, size)
 
     allowed = (terms for terms in sorted(contenders) if len(terms) <= search.most_terms)
     return min(allowed, key=score)

@@ -10,7 +10,7 @@ import numpy as np
 from pyvarsel.design.arrays import Vector
 from pyvarsel.design.design import Design, Terms
 from pyvarsel.design.families import GAUSSIAN, POISSON
-from pyvarsel.design.regression import Regression, regress
+from pyvarsel.design.regression import Regression, regress_on
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.scores import Score, huber_residuals
 from pyvarsel.screening.spread import error_spread, row_sizes
@@ -91,17 +91,12 @@ class Errors:
 
 def linearised(design: Design, terms: Terms) -> tuple[Design, Regression]:
     """A GLM's working response and weights, as in reweighted least squares, and its fit."""
-    fit = regress(design.matrix(terms), design.y, design.weights, design.offset, design.family)
+    fit = regress_on(design, terms)
     eta = fit.eta.clip(-30, 30)
     mu = design.family.mean(eta)
     variance = design.family.variance(mu)
     response = eta - design.offset + (design.y - mu) / variance
     return design.working(response, design.weights * variance), fit
-
-
-def deviance(design: Design, terms: Terms) -> float:
-    Z = design.matrix(terms)
-    return regress(Z, design.y, design.weights, design.offset, design.family).deviance
 
 
 def _far_from_normal(model: Model, df: int) -> bool:
