@@ -7,10 +7,10 @@ import numpy as np
 
 from pyvarsel.design.design import Terms
 from pyvarsel.design.families import GAUSSIAN
-from pyvarsel.design.regression import regress_on
 from pyvarsel.likelihood.subsets import Pool, allowed, profiles, subsets
 from pyvarsel.screening.engine import Model
 from pyvarsel.screening.space import Space
+from pyvarsel.screening.working import linearised
 
 ENUMERATED = 7  # the most optional terms whose subsets are all tried
 BOUNDED = 21  # the most for branch and bound: the whole pool, up to n = 100
@@ -146,11 +146,7 @@ class _Search:
 
     def _space(self) -> Space:
         """The pool for least squares; for a GLM, linearised at the fit of `keep`."""
-        d = self.design
-        if d.family == GAUSSIAN:
-            return Space.of(d, self.pool.terms)
-        eta = regress_on(d, d.keep).eta
-        mu = d.family.mean(eta)
-        slope = d.family.variance(mu)
-        working = eta - d.offset + (d.y - mu) / slope
-        return Space.of(d, self.pool.terms, y=working, weights=d.weights * slope)
+        design = self.design
+        if design.family != GAUSSIAN:
+            design = linearised(design, design.keep)[0]
+        return Space.of(design, self.pool.terms)

@@ -25,16 +25,9 @@ class Space:
     bundled: bool  # each term carries its margins' columns too, and so can enter before them
 
     @classmethod
-    def of(
-        cls,
-        design: Design,
-        terms: Iterable[int],
-        *,
-        y: Vector | None = None,
-        weights: Vector | None = None,
-    ) -> Space:
-        """The space of `terms`, for the design's response and weights or for those given."""
-        design = design.working(design.y - design.offset if y is None else y, weights)
+    def of(cls, design: Design, terms: Iterable[int]) -> Space:
+        """The space of `terms` for the response less the offset, compressed if it is tall."""
+        design = design.working(design.y - design.offset)
         return cls.read(design, np.fromiter(terms, dtype=np.intp)).compressed()
 
     @classmethod
