@@ -3,47 +3,35 @@
 python benchmarks/ablation.py --data FOLDER
 """
 
-from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 from common import arguments, header, repeat, row
 from recovery import design, designs, judge, pure_noise
 
-import pyvarsel as pv
-
-
-def nothing(*_):
-    return None
-
-
-def unchanged(_, terms, rows=1):
-    return terms
-
-
-def unseen(working, space, terms):
-    return terms
-
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.search.settings import DEFAULTS
+from pyvarsel.selectors import ael
+from pyvarsel.threads import serial_blas
 
 PARTS = {
     "All": {},
-    "Paths": {"screening.search.NARROW": 1, "screening.search.Search.widely": nothing},
-    "Hub": {"screening.search._hub": nothing},
-    "Ventures": {"screening.isis.VENTURES": 0},
-    "Pseudo-responses": {"screening.working._far_from_normal": nothing},
-    "Row weights": {"screening.working.error_spread": nothing},
-    "Second look": {"screening.isis.second_look": unseen, "likelihood.default.second_look": unseen},
-    "Single rows": {"screening.isis.supported": unchanged},
-    "AEL": {"likelihood.descent._Likelihood.objection": nothing},
+    "Beam": {"beam": 1, "widest_beam": 1},
+    "Common factor": {"common_factor": np.inf},
+    "Restarts": {"restarts": 0},
+    "Pseudo-responses": {"score_gain": np.inf},
+    "Row weights": {"variance_drivers": 0, "alike_sizes": np.inf},
+    "Second look": {"second_look": False},
+    "Single rows": {"lucky_rows": 0},
+    "AEL": {"overwhelming": 0},
 }
 
 
-def without(patches, X, y):
-    with ExitStack() as stack:
-        for name, value in patches.items():
-            stack.enter_context(patch(f"pyvarsel.{name}", value))
-        return pv.isis_ael(X, y).positions
+def without(changes, X, y):
+    settings = replace(DEFAULTS, **changes)
+    with serial_blas():
+        return ael.choose(prepare(X, y).problem, ael.AelOptions(), settings).terms
 
 
 if __name__ == "__main__":
@@ -55,7 +43,7 @@ if __name__ == "__main__":
         "hetero, n=100, p=10, none true": design("hetero", n=100, p=10, k=0),
         "rows, n=100, p=10, 3 true": design("rows", n=100, p=10, k=3),
     }
-    variants = [partial(without, patches) for patches in PARTS.values()]
+    variants = [partial(without, changes) for changes in PARTS.values()]
     header("Design", *PARTS)
     exact = []
     for label, draw in cases.items():

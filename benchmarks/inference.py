@@ -11,8 +11,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import pyvarsel as pv
+from pyvarsel.inference.held_out import verdicts
 from pyvarsel.inputs.prepare import prepare
-from pyvarsel.likelihood.heldout import verdicts
 from pyvarsel.progress import progress
 
 # With every term kept, no selection shields the held-out test, so its far tail shows.
@@ -49,7 +49,7 @@ def tails(runs, level=0.005, tested=(0, 2, 4, 6)):
             for seed in progress(range(runs), design):
                 drawn = pv.simulate(design, n=n, p=8, seed=seed, **settings)
                 plain += [pv.el_test(drawn.X, drawn.y, drop=f"x{j}").pvalue for j in tested]
-                found = verdicts(prepare(drawn.X, drawn.y).design, tuple(range(8)), tested, level)
+                found = verdicts(prepare(drawn.X, drawn.y).problem, tuple(range(8)), tested, level)
                 corrected += [verdict.pvalue for verdict in found.values()]
             rates = np.mean(np.array([plain, corrected]) < level, axis=1)
             print(f"| {design} | {n} | {rates[0]:.3f} | {rates[1]:.3f} |", flush=True)

@@ -2,7 +2,7 @@
 
 import sys
 
-from pyvarsel.cli import main
+from pyvarsel.interfaces.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -12,15 +12,5 @@ _FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 
 def load(name: str) -> pd.DataFrame:
-    """Load an example table.
-
-    Parameters
-    ----------
-    name : {"restaurant", "class"}
-        The daily `turnover` of 25 restaurants, or the `weight` of 19 pupils.
-
-    Returns
-    -------
-    pandas.DataFrame
-    """
+    """The daily `turnover` of 25 restaurants ("restaurant"), or 19 pupils' `weight` ("class")."""
     return pd.read_csv(_FOLDER / f"{one_of('name', name, ('restaurant', 'class'))}.csv")

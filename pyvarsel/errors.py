@@ -1,5 +1,9 @@
 """The package's errors and warnings."""
 
+import sys
+import warnings
+from types import FrameType
+
 
 class InputError(ValueError):
     """Input that pyvarsel refuses. The message names the cause."""
@@ -27,3 +31,17 @@ class SelectionWarning(UserWarning):
 
 class ConvergenceWarning(SelectionWarning):
     """A solver stopped before it reached its tolerance."""
+
+
+def caller() -> tuple[FrameType, int]:
+    """The frame that called into the package, and how far up it is."""
+    frame, level, ours = sys._getframe(), 0, ("pyvarsel.", "r_compat", "contextlib")
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(ours):
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def warn(caution: Warning) -> str:
+    """Issue `caution` at the caller's own line, and return its text."""
+    warnings.warn(caution, stacklevel=caller()[1])
+    return str(caution)

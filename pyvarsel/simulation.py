@@ -1,7 +1,5 @@
 """Data with a known true model, for judging selectors."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from pyvarsel import options
-from pyvarsel.design.arrays import Matrix, Vector
+from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.errors import OptionError
 
 Draw = tuple[Matrix, Vector, Vector]  # X, y and the true coefficients

@@ -1,6 +1,7 @@
 """The selectors as scikit-learn transformers."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,11 @@ from sklearn.utils import _safe_indexing, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import pyvarsel
-from pyvarsel.design.arrays import Mask, Vector
+from pyvarsel.arrays import Mask, Vector
 from pyvarsel.errors import DataError, LimitError
-from pyvarsel.inputs.coding import MAX_CELLS
+from pyvarsel.inputs.formula.coding import MAX_CELLS
 from pyvarsel.options import flag
+from pyvarsel.responses import family_named
 from pyvarsel.results.selection import Selection
 
 __all__ = ["AELSelector", "R2Selector", "StepwiseSelector"]
@@ -35,7 +37,7 @@ class _Selector(SelectorMixin, BaseEstimator):
             X, y = validate_data(self, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
             names = None
         X, y, weights = _weigh(X, y, sample_weight)
-        if self.get_params().get("family") == "binomial":
+        if family_named(getattr(self, "family", None)).takes_levels:
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
         if names is None:
@@ -85,6 +87,7 @@ def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]
     return _safe_indexing(X, rows), y[rows], None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AELSelector(_Selector):
     """Select features by screening and adjusted empirical likelihood.
 
@@ -101,34 +104,22 @@ class AELSelector(_Selector):
     support_ : ndarray of bool
     """
 
-    def __init__(
-        self,
-        *,
-        iterate: bool = True,
-        criterion: str = "bic",
-        algorithm: str = "default",
-        screen_size: int | None = None,
-        robust: bool = True,
-        family: str = "gaussian",
-        likelihood: str = "adjusted",
-        keep: Any = None,
-        max_terms: int | None = None,
-    ) -> None:
-        self.iterate = iterate
-        self.criterion = criterion
-        self.algorithm = algorithm
-        self.screen_size = screen_size
-        self.robust = robust
-        self.family = family
-        self.likelihood = likelihood
-        self.keep = keep
-        self.max_terms = max_terms
+    iterate: bool = True
+    criterion: str = "bic"
+    algorithm: str = "default"
+    screen_size: int | None = None
+    robust: bool = True
+    family: str = "gaussian"
+    likelihood: str = "adjusted"
+    keep: Any = None
+    max_terms: int | None = None
 
     def _select(self, X: Any, y: Any, **options: Any) -> Selection:
         iterate = flag("iterate", options.pop("iterate"))
         return (pyvarsel.isis_ael if iterate else pyvarsel.sis_ael)(X, y, **options)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class R2Selector(_Selector):
     """Select features by penalised explained variation.
 
@@ -143,23 +134,16 @@ class R2Selector(_Selector):
     support_ : ndarray of bool
     """
 
-    def __init__(
-        self,
-        *,
-        penalty: str | float = "auto",
-        covariance: Any = "auto",
-        keep: Any = None,
-        max_terms: int | None = None,
-    ) -> None:
-        self.penalty = penalty
-        self.covariance = covariance
-        self.keep = keep
-        self.max_terms = max_terms
+    penalty: str | float = "auto"
+    covariance: Any = "auto"
+    keep: Any = None
+    max_terms: int | None = None
 
     def _select(self, X: Any, y: Any, **options: Any) -> Selection:
         return pyvarsel.r2_select(X, y, **options)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class StepwiseSelector(_Selector):
     """Select features as R's `step` does.
 
@@ -175,20 +159,11 @@ class StepwiseSelector(_Selector):
     support_ : ndarray of bool
     """
 
-    def __init__(
-        self,
-        *,
-        direction: str | None = None,
-        k: float = 2,
-        family: str = "gaussian",
-        keep: Any = None,
-        max_terms: int | None = None,
-    ) -> None:
-        self.direction = direction
-        self.k = k
-        self.family = family
-        self.keep = keep
-        self.max_terms = max_terms
+    direction: str | None = None
+    k: float = 2
+    family: str = "gaussian"
+    keep: Any = None
+    max_terms: int | None = None
 
     def _select(self, X: Any, y: Any, **options: Any) -> Selection:
         rows = X.shape[0] if options["weights"] is None else np.count_nonzero(options["weights"])

@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pyvarsel.design.families import FAMILIES
 from pyvarsel.errors import InputError
-from pyvarsel.inputs.files import read_table
+from pyvarsel.inputs.files.read import read_table
+from pyvarsel.responses import FAMILIES
 from r_compat.checks import check, record
 from r_compat.rscript import RError
 

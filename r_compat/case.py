@@ -11,16 +11,15 @@ import numpy as np
 import pandas as pd
 
 import pyvarsel as pv
-from pyvarsel.design.arrays import Indices
-from pyvarsel.design.design import Terms
-from pyvarsel.inputs.columns import Factor, Reading
+from pyvarsel.arrays import Indices, Terms
+from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
-from pyvarsel.inputs.prepared import Prepared
 from pyvarsel.inputs.syntax import tokenize, unquote
-from pyvarsel.inputs.tables import as_table
-from pyvarsel.likelihood.subsets import allowed
-from pyvarsel.results.eltest import ELTest
-from pyvarsel.results.stored import plain
+from pyvarsel.inputs.tables.columns import Factor, Reading
+from pyvarsel.inputs.tables.table import as_table
+from pyvarsel.likelihood.pool import allowed
+from pyvarsel.results.el_test import ELTest
+from pyvarsel.results.plain_data import plain
 
 MOST_COLUMNS = 60  # in the model for lm, step and emplik, past which R takes minutes
 SCREENED = 10
@@ -36,20 +35,20 @@ class Case:
     weights: Any = None
 
     @cached_property
-    def whole(self) -> Prepared:
+    def whole(self) -> ModelFrame:
         """All the terms, as the lasso gets them."""
         return prepare(self.formula, self.data, family=self.family, weights=self.weights)
 
     @cached_property
     def terms(self) -> Terms:
         """The terms for lm, step and emplik: all of them, or the top of the screening."""
-        design = self.whole.design
-        if design.store.shape[1] <= min(MOST_COLUMNS, design.n // 2):
-            return tuple(np.flatnonzero(~design.constant).tolist())
+        problem = self.whole.problem
+        if problem.columns.store.shape[1] <= min(MOST_COLUMNS, problem.n // 2):
+            return tuple(np.flatnonzero(~problem.columns.constant).tolist())
         terms: Terms = ()
         for name in pv.screen(self.whole)["term"].head(SCREENED):
-            more = design.with_margins((*terms, *self.whole.find(name, "terms")))
-            terms = more if len(design.columns(more)) <= design.n // 4 else terms
+            more = problem.with_margins((*terms, *self.whole.find(name, "terms")))
+            terms = more if problem.width(more) <= problem.n // 4 else terms
         return terms
 
     @cached_property
@@ -65,7 +64,7 @@ class Case:
         }
 
     @cached_property
-    def model(self) -> Prepared:
+    def model(self) -> ModelFrame:
         """The model of `terms`, read from the very formula and columns that R gets."""
         columns = {
             name: pd.Categorical.from_codes(x.codes, pd.Index(x.levels))
@@ -73,7 +72,7 @@ class Case:
             else x
             for name, x in self.table.items()
         }
-        text, weights = self.whole.formula(self.terms), self.whole.design.weights
+        text, weights = self.whole.formula(self.terms), self.whole.problem.response.weights
         return prepare(text, pd.DataFrame(columns), family=self.family, weights=weights)
 
     @cached_property
@@ -88,14 +87,14 @@ class Case:
     @cached_property
     def subsets(self) -> list[Terms]:
         """The subsets for emplik. None if the equations are dependent, or one rests on one row."""
-        design, fit = self.model.design, self.full.refit.fit
+        problem, fit = self.model.problem, self.full.refit.fit
         leverage = (np.linalg.qr(self.full.refit.Z).Q ** 2).sum(axis=1)
         if fit.aliased.any() or fit.separated or leverage.max() > 1 - 1e-9:
             return []
-        count = design.n_terms
+        count = problem.n_terms
         sizes = range(count + 1) if count <= ALL_SUBSETS else [0, count - 1]
         listed = (s for size in sizes for s in combinations(range(count), size))
-        return [subset for subset in listed if allowed(design, subset)]
+        return [subset for subset in listed if allowed(problem, subset)]
 
     @cached_property
     def profiles(self) -> list[ELTest]:
@@ -104,20 +103,20 @@ class Case:
 
     def question(self) -> dict[str, Any]:
         """What reference.R needs. It codes the formula itself, but glmnet gets our columns."""
-        design = self.whole.design
+        problem = self.whole.problem
         question: dict[str, Any] = {
             "formula": self.whole.formula(self.terms),
             "family": self.family,
-            "weights": design.weights,
+            "weights": problem.response.weights,
             "data": {name: _column(x) for name, x in self.table.items()},
         }
-        if design.store.shape[1] > 1:
+        if problem.columns.store.shape[1] > 1:
             question["lasso"] = {
-                "x": design.store.take(np.arange(design.store.shape[1])),
-                "y": design.y,
+                "x": problem.columns.store.take(np.arange(problem.columns.store.shape[1])),
+                "y": problem.response.y,
                 "foldid": self.folds[self.whole.rows],
-                "intercept": design.intercept,
-            } | ({"offset": design.offset} if design.offset.any() else {})
+                "intercept": problem.intercept,
+            } | ({"offset": problem.response.offset} if problem.response.offset.any() else {})
         if self.subsets and self.terms:
             question["subsets"] = [{"terms": np.add(subset, 1)} for subset in self.subsets]
             question["profiled"] = [test.coef for test in self.profiles]

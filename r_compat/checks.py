@@ -71,7 +71,7 @@ def check(
                 versions[label] = f"{label} {sources[source]['versions'][package]} ({source})"
             else:
                 notes.append(f"Not checked: {name}" + (f", {UNFIT[name]}." if source else "."))
-        if len(case.terms) < case.whole.design.n_candidates:
+        if len(case.terms) < case.whole.problem.n_candidates:
             notes.append(f"lm, step and emplik ran on the {len(case.terms)} top-ranked terms.")
     notes.insert(0, f"Compared with {', '.join(versions.values()) or 'nothing'}.")
     return Report(pd.DataFrame(rows, columns=COLUMNS), tuple(notes))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel import bridge
 from pyvarsel.errors import OptionError
+from pyvarsel.interfaces import r as bridge
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.variation import ExplainedVariation
 from r_compat.rscript import RError

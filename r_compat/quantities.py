@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pyvarsel as pv
-from pyvarsel.design.families import GAUSSIAN
 from pyvarsel.inputs.syntax import split, tokenize, unquote
 from r_compat.case import Case
 
@@ -43,7 +42,7 @@ def by_lm(case: Case, answer: Answer) -> Iterator[Row]:
     coef = np.where(refit.fit.aliased, np.nan, refit.fit.coef)
     size = np.abs(np.array(answer["coef"], float)) + se
     yield worst(f"{name} coefficients", coef, answer["coef"], 1e-8 * size)
-    yield worst(f"{name} standard errors", refit.std_error, se, 1e-7 * se)
+    yield worst(f"{name} standard errors", refit.model.std_error, se, 1e-7 * se)
     yield worst(f"{name} AIC", refit.statistics["AIC"], answer["AIC"], 1e-8)
 
 
@@ -66,7 +65,7 @@ def by_step(case: Case, answer: Answer) -> Iterator[Row]:
 def by_glmnet(case: Case, answer: Answer) -> Iterator[Row]:
     if not answer:
         return
-    fit, design = pv.lasso(case.whole, lam="min", folds=case.folds, exact=True), case.whole.design
+    fit, problem = pv.lasso(case.whole, lam="min", folds=case.folds, exact=True), case.whole.problem
     for name, ours, share in [
         ("lambda", fit.path["lambda"], 1e-7),
         ("cvm", fit.path["cvm"], 1e-5),
@@ -75,20 +74,25 @@ def by_glmnet(case: Case, answer: Answer) -> Iterator[Row]:
     ]:
         yield worst(f"glmnet {name}", ours, answer[name], share * np.abs(answer[name]))
 
-    coef = np.zeros(1 + design.store.shape[1])
-    coef[[0] * design.intercept + list(1 + design.columns(fit.positions))] = fit.coef
+    coef = np.zeros(1 + problem.columns.store.shape[1])
+    coef[[0] * problem.intercept + list(1 + problem.columns.of(fit.positions))] = fit.coef
     theirs = np.array(answer["coef"])
     used = np.flatnonzero((coef != 0)[1:] | (theirs != 0)[1:])
-    X, size = design.store.take(used), design.y.std() if design.family == GAUSSIAN else 1
+    X, size = (
+        problem.columns.store.take(used),
+        problem.response.y.std() if problem.response.is_linear else 1,
+    )
     # 1e-5 on the scale where the response and the columns have unit variance.
-    spread = np.sqrt(design.squares[used] / design.weights.sum())
+    spread = np.sqrt(problem.columns.squares[used] / problem.response.weights.sum())
     coef, theirs = coef[np.append(0, used + 1)], theirs[np.append(0, used + 1)]
-    if len(used) and np.linalg.matrix_rank(design.centred(X) / spread, rtol=1e-7) < len(used):
+    if len(used) and np.linalg.matrix_rank(problem.columns.centred(X) / spread, rtol=1e-7) < len(
+        used
+    ):
         # Aliased columns may share a coefficient in any way, but the fit is unique.
-        Z = np.column_stack([np.ones(design.n), X])
+        Z = np.column_stack([np.ones(problem.n), X])
         yield worst("glmnet fitted values", Z @ coef, Z @ theirs, 1e-5 * size)
     else:
-        units = np.append(1 + np.abs(design.moments.mean[used]) @ (1 / spread), 1 / spread)
+        units = np.append(1 + np.abs(problem.columns.moments.mean[used]) @ (1 / spread), 1 / spread)
         yield worst("glmnet coefficients", coef, theirs, 1e-5 * size * units)
 
 

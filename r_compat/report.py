@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pyvarsel.results import html, text
+from pyvarsel.results import report, text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +29,9 @@ class Report:
         return "\n".join([text.table(self._shown), "", *self.notes, self._verdict])
 
     def _repr_html_(self) -> str:
-        return html.table(self._shown, self._verdict, self.notes)
+        return report.report(
+            report.table(self._shown, self._verdict), report.lines(*self.notes)
+        ).markup
 
     @property
     def _shown(self) -> pd.DataFrame:

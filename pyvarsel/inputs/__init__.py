@@ -1,1 +1,1 @@
-"""Files, formulas, frames and matrices, each turned once into a `Design`."""
+"""Files, formulas, tables and matrices, each turned once into a `Problem`."""

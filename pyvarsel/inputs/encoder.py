@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyvarsel.design.arrays import Matrix, Vector
+from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.errors import DataError
-from pyvarsel.inputs.tables import Numbered, Table, as_array, as_table
-from pyvarsel.inputs.terms import GivenTerm, Source, Term, Variable
-from pyvarsel.inputs.vectors import numbers
+from pyvarsel.inputs.formula.terms import GivenTerm, Source, Term, Variable
+from pyvarsel.inputs.tables.table import Numbered, Table, as_array, as_table
+from pyvarsel.inputs.tables.vectors import numbers
 
 
 @dataclass(frozen=True)

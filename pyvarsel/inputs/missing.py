@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pyvarsel.design.arrays import Indices, Mask, Matrix, Vector
-from pyvarsel.design.design import Design
-from pyvarsel.design.store import Joined, Moments, Store
-from pyvarsel.design.stores import as_store
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.errors import DataError
-from pyvarsel.inputs.catalogue import Catalogue
-from pyvarsel.inputs.columns import refuse_infinite, row_name
+from pyvarsel.inputs.formula.catalogue import Catalogue
 from pyvarsel.inputs.syntax import listing
+from pyvarsel.inputs.tables.columns import refuse_infinite, row_name
+from pyvarsel.matrices.dense import Dense
+from pyvarsel.matrices.store import Joined, Moments, Store
+from pyvarsel.problem import Problem
 
 MIN_ROWS = 4
 _CHUNK = 2_000_000  # cells
@@ -35,11 +35,11 @@ class Gaps:
             self._record(name, int(missing.sum()), int(missing.argmax()))
             self._remove(missing)
 
-    def scan(self, design: Design, terms: Catalogue, suspects: Indices) -> None:
+    def scan(self, problem: Problem, terms: Catalogue, suspects: Indices) -> None:
         """Look into the columns whose moments are not finite. Under "drop", give up rows."""
-        owners = np.searchsorted(design.starts, suspects, side="right") - 1
-        used, lost, done = np.flatnonzero(self.rows), np.zeros(design.n, bool), 0
-        for block in _blocks(design.store, suspects):
+        owners = problem.columns.owners(suspects)
+        used, lost, done = np.flatnonzero(self.rows), np.zeros(problem.n, bool), 0
+        for block in _blocks(problem.columns.store, suspects):
             missing, infinite = np.isnan(block), np.isinf(block).sum(axis=0)
             counts, firsts = missing.sum(axis=0).tolist(), used[missing.argmax(axis=0)].tolist()
             for j, t in enumerate(owners[done : done + block.shape[1]].tolist()):
@@ -98,7 +98,7 @@ class Filled(Store):
         self.shape = (store.shape[0], len(columns))
 
     def moments(self, weights: Vector) -> Moments:
-        return Moments(*np.hstack([as_store(block).moments(weights) for block in self._all()]))
+        return Moments(*np.hstack([Dense(block).moments(weights) for block in self._all()]))
 
     def cross(self, V: Matrix) -> Matrix:
         return np.hstack([V @ block for block in self._all()])
@@ -115,20 +115,21 @@ class Filled(Store):
 
 
 @np.errstate(invalid="ignore")  # R's NA is a signalling NaN
-def fill(design: Design, columns: Indices) -> Design:
-    """`design` with the missing values of `columns` replaced by those columns' weighted means."""
+def fill(problem: Problem, columns: Indices) -> Problem:
+    """`problem` with the missing values of `columns` replaced by those columns' weighted means."""
     means = []
-    for block in _blocks(design.store, columns):
+    for block in _blocks(problem.columns.store, columns):
         # Measured from a value that occurs, the mean of a constant column is exact.
         origin = np.nan_to_num(np.fmin.reduce(block))
-        present = design.weights @ ~np.isnan(block)
-        sums = design.weights @ np.nan_to_num(block - origin)
+        present = problem.response.weights @ ~np.isnan(block)
+        sums = problem.response.weights @ np.nan_to_num(block - origin)
         means.append(origin + sums / np.where(present > 0, present, 1))
-    p = design.store.shape[1]
+    p = problem.columns.store.shape[1]
     places = np.arange(p)
     places[columns] = p + np.arange(len(columns))
-    filled = Filled(design.store, columns, np.concatenate(means))
-    return replace(design, store=Joined([design.store, filled], places))
+    filled = Filled(problem.columns.store, columns, np.concatenate(means))
+    store = Joined([problem.columns.store, filled], places)
+    return replace(problem, columns=replace(problem.columns, store=store))
 
 
 def _blocks(store: Store, columns: Indices) -> Iterator[Matrix]:

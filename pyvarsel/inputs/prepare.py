@@ -1,6 +1,6 @@
-"""The one way from a caller's arguments to a `Design`."""
+"""The one way from a caller's arguments to a `Problem`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.design.arrays import Mask, Vector
-from pyvarsel.design.design import Design
-from pyvarsel.design.families import FAMILIES, GAUSSIAN, Family
+from pyvarsel.arrays import Mask, Vector
 from pyvarsel.errors import DataError, OptionError
-from pyvarsel.inputs import vectors
-from pyvarsel.inputs.catalogue import GivenCatalogue
-from pyvarsel.inputs.coding import Candidates, code, on_rows
-from pyvarsel.inputs.columns import Reading, absent, as_numbers, refuse_infinite
 from pyvarsel.inputs.encoder import Recipe
-from pyvarsel.inputs.formula import Formula, all_columns, resolve
+from pyvarsel.inputs.formula.coding import Candidates, code
+from pyvarsel.inputs.formula.resolve import Formula, all_columns, resolve
+from pyvarsel.inputs.formula.terms import Column, Source
 from pyvarsel.inputs.missing import Gaps, fill
-from pyvarsel.inputs.prepared import Prepared
+from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.syntax import listing, quote
-from pyvarsel.inputs.tables import Numbered, Table, as_table
-from pyvarsel.inputs.terms import Column, Source
+from pyvarsel.inputs.tables import vectors
+from pyvarsel.inputs.tables.columns import Reading, absent, as_numbers, refuse_infinite
+from pyvarsel.inputs.tables.table import Numbered, Table, as_table
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.problem import Problem
+from pyvarsel.responses import family_named
 
 
 @dataclass(frozen=True)
-class _Response:
+class Outcome:
     name: str
     spelling: str
     reading: Reading
@@ -36,99 +36,53 @@ def prepare(
     first: Any,
     data: Any = None,
     y: Any = None,
-    *,
     keep: Any = None,
     weights: Any = None,
     offset: Any = None,
-    family: str = "gaussian",
+    family: str | None = None,
     max_terms: int | None = None,
     missing: str = "drop",
-) -> Prepared:
-    """Read `(formula, data)` or `(X, y)`, or apply further options to a `Prepared`."""
-    if isinstance(first, Prepared):
+) -> ModelFrame:
+    """Read `(formula, data)` or `(X, y)`, or apply `keep` and `max_terms` to a `ModelFrame`."""
+    if isinstance(first, ModelFrame):
         if data is not None or y is not None:
             raise OptionError("a prepared problem holds its data already")
-        return _constrain(_amend(first, weights, offset, _family(family)), keep, max_terms)
+        same = family in (None, first.problem.response.name)
+        if not (same and weights is None and offset is None):
+            raise OptionError("give family, weights and offset here, not inside the selector")
+        return constrain(first, keep, max_terms)
     reserved = [name for name in (weights, offset) if isinstance(name, str)]
     read = _from_formula if isinstance(first, str) else _from_matrix
     response, formula, notes = read(first, data, y, reserved)
     table = formula.table
     width = None if isinstance(first, str) else len(table.names)
     recipe = Recipe(tuple(formula.offsets), False, width, not isinstance(table.names, Numbered))
-    prepared = _assemble(
+    frame = assemble(
         table,
         response,
         lambda rows: code(formula, rows),
         recipe,
         lambda rows: notes + formula.leave_out_identifiers(rows),
-        intercept=formula.intercept,
-        weights=weights,
-        offset=offset,
-        family=family,
-        missing=missing,
+        formula.intercept,
+        *(weights, offset, family, missing),
     )
-    return _constrain(prepared, keep, max_terms)
-
-
-def prepare_columns(
-    X: Any,
-    y: Any,
-    *,
-    assign: Any,
-    terms: Sequence[str] | str,
-    labels: Sequence[str] | str,
-    response: str,
-    requires: Mapping[Any, Any] | None,
-    intercept: bool,
-    keep: Any = None,
-    max_terms: int | None = None,
-    **others: Any,
-) -> Prepared:
-    """Read a model matrix that R has built, less its intercept column.
-
-    `assign` gives each column's term and `requires` each term's margins, counting terms from 0.
-    A term's columns are adjacent. `terms`, `labels` and `response` are used as they are spelt.
-    """
-    table = as_table(X, "X")
-    names, labels = ([x] if isinstance(x, str) else list(x) for x in (terms, labels))
-    owners, p = np.atleast_1d(assign).astype(np.intp), len(table.names)
-    starts = np.append(np.flatnonzero(np.diff(owners, prepend=-1)), p)
-    if not (len(owners) == len(labels) == p and table.plain.all()):
-        raise DataError("X must be numeric, with an entry of assign and a label for each column")
-    if not np.array_equal(owners[starts[:-1]], np.arange(len(names))):
-        raise DataError("assign must run through the terms in order, counting from 0")
-    margins = {
-        int(t): tuple(sorted(np.atleast_1d(needed).astype(int).tolist()))
-        for t, needed in (requires or {}).items()
-        if np.size(needed)
-    }
-    catalogue, store = GivenCatalogue(names, labels, starts, Numbered(p)), table.store(np.arange(p))
-    prepared = _assemble(
-        table,
-        _Response(response, response, vectors.by_row(y, "y", table.n, table.index)),
-        lambda rows: Candidates(catalogue, on_rows(store, rows), starts, margins),
-        Recipe(width=p, named=False),
-        lambda rows: [],
-        intercept=options.flag("intercept", intercept),
-        **others,
-    )
-    return _constrain(prepared, keep, max_terms)
+    return constrain(frame, keep, max_terms)
 
 
 def _from_formula(
     text: str, data: Any, y: Any, reserved: list[str]
-) -> tuple[_Response, Formula, list[str]]:
+) -> tuple[Outcome, Formula, list[str]]:
     if data is None or y is not None:
         raise OptionError("a formula goes with a table, given as data, and without y")
     table = as_table(data, "data")
     source, formula = resolve(text, table, reserved)
     reading = source.learn(table, np.ones(table.n, bool))
-    return _Response(source.name, source.spelling, reading), formula, []
+    return Outcome(source.name, source.spelling, reading), formula, []
 
 
 def _from_matrix(
     X: Any, data: Any, y: Any, reserved: list[str]
-) -> tuple[_Response, Formula, list[str]]:
+) -> tuple[Outcome, Formula, list[str]]:
     if (data is None) == (y is None):
         raise OptionError("give a formula and its data, or X and one response y")
     table, y = as_table(X, "X"), data if y is None else y
@@ -137,7 +91,7 @@ def _from_matrix(
     if isinstance(y, str) and "~" in y and table.positions.get(y) is None:
         raise OptionError("the formula comes first, and the data second")
     if isinstance(y, str):
-        return _Response(y, quote(y), table.read(y)), all_columns(table, [y, *reserved]), []
+        return Outcome(y, quote(y), table.read(y)), all_columns(table, [y, *reserved]), []
     reading = vectors.by_row(y, "y", table.n, table.index)
     if table.index is None and isinstance(y, pd.Series):
         table.index = y.index
@@ -150,24 +104,24 @@ def _from_matrix(
         reserved, notes = [name, *reserved], [f"{name!r} was left out of X: it is the response."]
     while not notes and table.positions.get(name) is not None:
         name += "_"
-    return _Response(name, quote(name), reading), all_columns(table, reserved), notes
+    return Outcome(name, quote(name), reading), all_columns(table, reserved), notes
 
 
-def _assemble(
+def assemble(
     table: Table,
-    response: _Response,
+    response: Outcome,
     candidates: Callable[[Mask], Candidates],
     recipe: Recipe,
     screen_columns: Callable[[Mask], list[str]],
-    *,
     intercept: bool,
     weights: Any = None,
     offset: Any = None,
-    family: str = "gaussian",
+    family: str | None = None,
     missing: str = "drop",
-) -> Prepared:
-    """Settle the rows, and build the design on them."""
-    kind, policy = _family(family), options.one_of("missing", missing, ("drop", "raise", "mean"))
+) -> ModelFrame:
+    """Settle the rows, and build the problem on them."""
+    kind = family_named(family)
+    policy = options.one_of("missing", missing, ("drop", "raise", "mean"))
     gaps, w = Gaps(np.ones(table.n, bool), policy), np.ones(table.n)
     if weights is not None:
         w = vectors.check_weights(vectors.numbers(weights, "weights", table))
@@ -180,30 +134,30 @@ def _assemble(
     gaps.drop(response.name, absent(response.reading))
     recipe, shift = _offset(table, recipe, offset, gaps)
 
-    def build() -> Prepared:
+    def build() -> ModelFrame:
         gaps.require_enough()
         rows = gaps.rows
         y, coded = vectors.response(response.reading, response.name, rows, kind)
         x = candidates(rows)
-        design = Design(y, x.store, x.starts, w[rows], shift[rows], kind, intercept, x.requires)
-        return Prepared(
-            design, response.spelling, x.terms, rows, (*notes, *gaps.notes(), *coded), recipe
-        )
+        columns = Columns(x.store, x.starts, w[rows], intercept)
+        problem = Problem(kind(y, columns.weights, shift[rows]), columns, x.requires)
+        remarks = (*notes, *gaps.notes(), *coded)
+        return ModelFrame(problem, response.spelling, x.terms, rows, remarks, recipe)
 
     # The moments are needed anyway, and show which columns, if any, deserve a closer look.
-    prepared = build()
-    while len(suspects := np.flatnonzero(~np.isfinite(prepared.design.moments.squares))):
+    frame = build()
+    while len(suspects := np.flatnonzero(~np.isfinite(frame.problem.columns.moments.squares))):
         if policy != "mean":
-            gaps.scan(prepared.design, prepared.terms, suspects)
-            prepared = build()
+            gaps.scan(frame.problem, frame.terms, suspects)
+            frame = build()
             continue
         filled = Gaps(gaps.rows, policy)
-        filled.scan(prepared.design, prepared.terms, suspects)
+        filled.scan(frame.problem, frame.terms, suspects)
         note = f"Missing values were replaced by means in {listing(list(filled.counts))}."
-        design = fill(prepared.design, suspects)
-        prepared = replace(prepared, design=design, notes=(*prepared.notes, note))
-    vectors.require_variation(prepared.design.y, prepared.design.offset, response.name, kind)
-    return prepared
+        problem = fill(frame.problem, suspects)
+        frame = replace(frame, problem=problem, notes=(*frame.notes, note))
+    vectors.require_variation(frame.problem.response, response.name)
+    return frame
 
 
 def _offset(table: Table, recipe: Recipe, offset: Any, gaps: Gaps) -> tuple[Recipe, Vector]:
@@ -224,49 +178,14 @@ def _offset(table: Table, recipe: Recipe, offset: Any, gaps: Gaps) -> tuple[Reci
     return (replace(recipe, offsets=sources, needs_offset=given) if parts else recipe), total
 
 
-def _amend(prepared: Prepared, weights: Any, offset: Any, family: Family) -> Prepared:
-    """Vectors cover the caller's rows. Weights replace the old ones, and an offset is added."""
-    design, rows, name = prepared.design, prepared.rows, prepared.response
-    if weights is None and offset is None and family in (GAUSSIAN, design.family):
-        return prepared
-
-    def given(values: Any, argument: str) -> Vector:
-        numbers = as_numbers(vectors.by_row(values, argument, len(rows)), argument)[rows]
-        refuse_infinite(numbers, rows, argument)
-        if np.isnan(numbers).any():
-            raise DataError(f"{argument} has a missing value in a row that is used")
-        return numbers
-
-    if family != GAUSSIAN:
-        vectors.response(design.y, name, np.ones(design.n, bool), family)
-        design = replace(design, family=family)
-    if offset is not None:
-        design = replace(design, offset=design.offset + given(offset, "offset"))
-        prepared = replace(prepared, recipe=replace(prepared.recipe, needs_offset=True))
-    if weights is not None:
-        design = replace(design, weights=vectors.check_weights(given(weights, "weights")))
-    prepared = replace(prepared, design=design)
-    if not design.weights.all():
-        Gaps(design.weights > 0, "drop").require_enough()
-        prepared = prepared.subsample(np.flatnonzero(design.weights))
-    vectors.require_variation(prepared.design.y, prepared.design.offset, name, design.family)
-    return prepared
-
-
-def _constrain(prepared: Prepared, keep: Any, max_terms: int | None) -> Prepared:
+def constrain(frame: ModelFrame, keep: Any, max_terms: int | None) -> ModelFrame:
     if keep is None and max_terms is None:
-        return prepared
-    old = prepared.design
-    kept = old.keep if keep is None else old.with_margins(prepared.find(keep, "keep"))
+        return frame
+    old = frame.problem
+    kept = old.keep if keep is None else old.with_margins(frame.find(keep, "keep"))
     most = old.max_terms if max_terms is None else options.whole("max_terms", max_terms)
     if most is not None and len(kept) > most:
         raise OptionError(
             f"keep forces in {len(kept)} terms, margins included, but max_terms is {most}"
         )
-    design = replace(old, keep=kept, max_terms=most)
-    vars(design)["moments"] = old.moments  # saves a pass over X
-    return replace(prepared, design=design)
-
-
-def _family(name: object) -> Family:
-    return FAMILIES[options.one_of("family", name, FAMILIES)]
+    return replace(frame, problem=replace(old, keep=kept, max_terms=most))

@@ -3,8 +3,9 @@
 import difflib
 import keyword
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from typing import Any
 
 from pyvarsel.errors import FormulaError, LimitError
 
@@ -140,6 +141,6 @@ def unknown_column(name: str, names: Sequence[str]) -> FormulaError:
     return FormulaError(message)
 
 
-def listing(names: Sequence[object], most: int = 6) -> str:
-    shown = ", ".join(map(repr, islice(names, most)))
+def listing(names: Sequence[object], most: int = 6, spell: Callable[[Any], str] = repr) -> str:
+    shown = ", ".join(map(spell, islice(names, most)))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

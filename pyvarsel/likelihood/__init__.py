@@ -1,1 +1,1 @@
-"""Empirical likelihood, and the choice of terms within a pool. Arrays only."""
+"""Empirical likelihood: its profile, tests and intervals."""

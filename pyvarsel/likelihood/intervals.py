@@ -1,49 +1,32 @@
 """Confidence intervals: the values of a coefficient that the profiled test does not reject."""
 
 import math
-from collections.abc import Callable
-from statistics import NormalDist
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from pyvarsel.design.arrays import Matrix, Vector
-from pyvarsel.design.families import GAUSSIAN, Family
-from pyvarsel.design.regression import standard_errors
+from pyvarsel.arrays import Matrix
 from pyvarsel.likelihood.profile import EXACT, Equations, ceiling
+from pyvarsel.linalg.qr import QR
 from pyvarsel.progress import progress
 
 
-def intervals(
-    Z: Matrix,
-    y: Vector,
-    *,
-    weights: Vector | None = None,
-    offset: Vector | None = None,
-    family: Family = GAUSSIAN,
-    alpha: float = 0.05,
-    kind: str = "adjusted",
-) -> Matrix:
-    """A lower and an upper bound for each column of `Z`, by the chi-squared calibration.
+def bounds(equations: Equations, columns: Iterable[int], level: float) -> Matrix:
+    """Where the statistic first reaches `level`, on each side of these columns' estimates.
 
-    A bound is infinite where the statistic never reaches the quantile, as under a low ceiling.
+    A bound is infinite where the statistic never reaches it, as under a low ceiling.
     A value whose profile did not converge is not rejected, which can only widen the interval.
     """
-    equations = Equations(Z, y, weights=weights, offset=offset, family=family, kind=kind)
-    level = NormalDist().inv_cdf(alpha / 2) ** 2
-    return bounds(equations, list(range(Z.shape[1])), level)
-
-
-def bounds(equations: Equations, columns: list[int], level: float) -> Matrix:
-    """Where the statistic first reaches `level`, on each side of these columns' estimates."""
-    Z, y, weights, family = equations.Z, equations.y, equations.weights, equations.family
+    Z, response, columns = equations.Z, equations.response, list(columns)
     fit = equations.profile(np.ones(Z.shape[1], bool))
-    if fit.status == EXACT and family == GAUSSIAN:
+    if fit.status == EXACT and response.is_linear:
         return np.column_stack([fit.coef, fit.coef])[columns]
-    if equations.kind == "adjusted" and level >= ceiling(len(y)):
+    if equations.kind == "adjusted" and level >= ceiling(len(Z)):
         return np.tile([-math.inf, math.inf], (len(columns), 1))
-    mu = family.mean(Z @ fit.coef + equations.offset)
-    dispersion = weights @ (y - mu) ** 2 / family.variance(mu).sum()
-    errors = standard_errors(Z, weights * family.variance(mu)) * math.sqrt(dispersion)
+    eta = Z @ fit.coef + response.offset
+    dispersion = response.weights @ response.residuals(eta) ** 2
+    dispersion /= response.variance(response.mean(eta)).sum()
+    errors = QR(Z, response.working(eta)[1]).standard_errors() * math.sqrt(dispersion)
 
     def bound(column: int, unit: float) -> float:
         free = np.arange(Z.shape[1]) != column

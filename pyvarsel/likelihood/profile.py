@@ -8,25 +8,23 @@ Euclidean likelihood is n gbar' V^-1 gbar, with V the covariance of the g_i (div
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
 
-from pyvarsel.design.arrays import Mask, Matrix, Vector
-from pyvarsel.design.families import GAUSSIAN, Family
-from pyvarsel.design.regression import regress
-from pyvarsel.likelihood import newton
+from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.likelihood import solver
+from pyvarsel.responses.base import Response
 
 KINDS = ("adjusted", "empirical", "euclidean")
 EXACT = "the model fits every row exactly"
 _REASONS = {
-    newton.CONVERGED: "converged",
-    newton.OUTSIDE: "zero lies outside the convex hull of the equations",
-    newton.ASTRAY: "the search reached its edge, where the residuals have doubled",
-    newton.STALLED: "no step lowered the statistic, though its gradient was not zero",
-    newton.EXHAUSTED: "the limit on Newton steps was reached",
+    solver.CONVERGED: "converged",
+    solver.OUTSIDE: "zero lies outside the convex hull of the equations",
+    solver.ASTRAY: "the search reached its edge, where the residuals have doubled",
+    solver.STALLED: "no step lowered the statistic, though its gradient was not zero",
+    solver.EXHAUSTED: "the limit on Newton steps was reached",
 }
 
 
@@ -40,12 +38,7 @@ class Profile:
     status: str
 
 
-class _Minimum(NamedTuple):
-    statistic: float
-    status: int
-    ridge: bool
-    b: Vector
-    slope: Vector
+_Minimum = tuple[float, int, bool, Vector, Vector]  # what `solver.minimise` returns and leaves
 
 
 def adjustment(n: int) -> float:
@@ -58,23 +51,6 @@ def ceiling(n: int) -> float:
     return -2 * n * math.log((n + 1) * a / (n * (a + 1))) - 2 * math.log((n + 1) / (a + 1))
 
 
-def profile(
-    Z: Matrix,
-    y: Vector,
-    free: Mask,
-    *,
-    weights: Vector | None = None,
-    offset: Vector | None = None,
-    family: Family = GAUSSIAN,
-    kind: str = "adjusted",
-    fixed: Vector | None = None,
-    start: Vector | None = None,
-) -> Profile:
-    """One profile. For several on the same `Z`, keep the `Equations`."""
-    equations = Equations(Z, y, weights=weights, offset=offset, family=family, kind=kind)
-    return equations.profile(free, fixed, start)
-
-
 class Equations:
     """The estimating equations of a model matrix `Z` of full rank, on any scale.
 
@@ -82,20 +58,9 @@ class Equations:
     orthonormal, and the solver never sees the data's own scale.
     """
 
-    def __init__(
-        self,
-        Z: Matrix,
-        y: Vector,
-        *,
-        weights: Vector | None = None,
-        offset: Vector | None = None,
-        family: Family = GAUSSIAN,
-        kind: str = "adjusted",
-    ) -> None:
-        self.Z, self.y, self.family, self.kind = Z, np.array(y, dtype=float), family, kind
-        self.weights = np.ones(len(y)) if weights is None else weights
-        self.offset = np.zeros(len(y)) if offset is None else offset
-        self.root = np.sqrt(self.weights)
+    def __init__(self, Z: Matrix, response: Response, kind: str = "adjusted") -> None:
+        self.Z, self.response, self.kind = Z, response, kind
+        self.root = np.sqrt(response.weights)
         self.sizes = np.abs(Z).max(axis=0)
         # Taking the first row from the others is exact, and saves the digits of a shifted column.
         shift = Z[0] * (np.arange(Z.shape[1]) > 0) * bool(Z.size and (Z[:, 0] == 1).all())
@@ -109,31 +74,30 @@ class Equations:
         free: Mask,
         fixed: Vector | None = None,
         start: Vector | None = None,
-        *,
-        enough: float = -math.inf,
         rough: bool = False,
     ) -> Profile:
         """The lowest W over the `free` coefficients, with the others at `fixed` or zero.
 
         Both `fixed` and `start` have one value for each column. The descent starts from the
-        ordinary fit and also from `start`, and ends early if it falls below `enough`. A `rough`
-        one settles for three or four digits, and for one side of a ridge.
+        ordinary fit and also from `start`. A `rough` one settles for three or four digits, and
+        for one side of a ridge.
         """
         coef = np.zeros(len(free)) if fixed is None else np.where(free, 0.0, fixed)
-        eta = self.offset if fixed is None else self.offset + self.Z @ coef
+        response, y = self.response, np.array(self.response.y)
+        eta = response.offset if fixed is None else response.offset + self.Z @ coef
         turn, R = _orthonormal(self.R[:, free])
         span = turn @ self.basis
         X = span / self.root
-        if self.family == GAUSSIAN:
-            fit = span @ (self.root * (self.y - eta))
+        if self.response.is_linear:
+            fit = span @ (self.root * (y - eta))
             coef[free] = _backsolve(R, fit)
-            y, eta = self.y - eta - fit @ X, np.zeros(len(eta))
-            exact = np.abs(y) <= 1e-13 * (self.sizes @ np.abs(coef) + np.abs(self.y))
+            y, eta = y - eta - fit @ X, np.zeros(len(eta))
+            exact = np.abs(y) <= 1e-13 * (self.sizes @ np.abs(coef) + np.abs(response.y))
         else:
-            glm = regress(X.T, self.y, self.weights, eta, self.family)
+            glm = replace(response, offset=eta).fit(X.T)
             coef[free] = _backsolve(R, glm.coef)
-            y, eta = self.y, glm.eta
-            exact = (np.abs(y - self.family.mean(eta)) < 1e-5) | (glm.deviance == 0)
+            eta = glm.eta
+            exact = (np.abs(response.residuals(eta)) < 1e-5) | (glm.deviance == 0)
 
         # An equation that rests only on rows without a residual has no variance, and is left
         # out: a level with one row, a separated group, an exact fit.
@@ -143,47 +107,42 @@ class Equations:
             Q, X = _beyond(self.basis, silent) @ Q, movable @ X
 
         def descend(b: Vector) -> _Minimum:
-            return self._descend(Q, X, y, eta, b, enough, 1e-4 if rough else 1e-11)
+            return self._descend(Q, X, y, eta, b, 1e-4 if rough else 1e-11)
 
-        found = [descend(np.zeros(len(X)))]
-        if found[0].ridge and self.family == GAUSSIAN and not rough:  # the far side may be lower
-            found.append(descend(-found[0].b))
+        _, _, on_ridge, b, _ = first = descend(np.zeros(len(X)))
+        found = [first]
+        if on_ridge and response.is_linear and not rough:  # the far side may be lower
+            found.append(descend(-b))
         if start is not None and len(X):
             found.append(descend(movable @ (R @ (start - coef)[free])))
-        statistic, status, _, b, slope = min(
-            found, key=lambda each: (each.status >= newton.STALLED, each.statistic)
-        )
+        statistic, status, _, b, slope = min(found, key=lambda x: (x[1] >= solver.STALLED, x[0]))
         coef[free] += _backsolve(R, b @ movable)
-        converged = status < newton.STALLED
+        converged = status < solver.STALLED
         slope = slope if self.kind == "adjusted" else slope[:-1]
-        return Profile(
-            statistic,
-            len(Q) - len(X),
-            coef,
-            slope / (slope.sum() if converged and statistic < math.inf else math.nan),
-            converged,
-            EXACT if exact.all() else _REASONS[status],
-        )
+        mass = slope / (slope.sum() if converged and statistic < math.inf else math.nan)
+        reason = EXACT if exact.all() else _REASONS[status]
+        return Profile(statistic, len(Q) - len(X), coef, mass, converged, reason)
 
     def _descend(
-        self, Q: Matrix, X: Matrix, y: Vector, eta: Vector, b: Vector, enough: float, tol: float
+        self, Q: Matrix, X: Matrix, y: Vector, eta: Vector, b: Vector, tol: float
     ) -> _Minimum:
-        n, link, euclidean = len(y), newton.LINKS[self.family.name], self.kind == "euclidean"
+        link, reach = self.response.link, self.response.residual_reach
+        n, euclidean = len(y), self.kind == "euclidean"
         slope = np.ones(n + 1)
         if len(Q) == len(X):  # the ordinary fit solves every equation
-            return _Minimum(0.0, newton.CONVERGED, False, np.zeros(len(X)), slope)
+            return 0.0, solver.CONVERGED, False, np.zeros(len(X)), slope
 
         def run(a: float) -> tuple[float, int, bool]:
-            return newton.minimise(Q, X, y, eta, link, a, euclidean, enough, tol, b, slope)
+            return solver.minimise(Q, X, y, eta, link, a, euclidean, reach, tol, b, slope)
 
         value, status, ridge = run(adjustment(n) if self.kind == "adjusted" else 0.0)
         for a in (1.0, 1e-1, 1e-2, 1e-4):  # a fading extra row leads into the hull
-            if status == newton.OUTSIDE and len(X):
+            if status == solver.OUTSIDE and len(X):
                 run(a)
                 value, status, ridge = run(0.0)
         if euclidean:  # the solver's V is not centred
             value = value / (1 - value / n) if value < n * (1 - 1e-12) else math.inf
-        return _Minimum(max(value, 0.0), status, ridge, b, slope)
+        return max(value, 0.0), status, ridge, b, slope
 
 
 def _orthonormal(A: Matrix) -> tuple[Matrix, Matrix]:

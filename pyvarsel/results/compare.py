@@ -1,12 +1,14 @@
 """Several selections side by side."""
 
-import warnings
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from pyvarsel.errors import OptionError, SelectionWarning
+from pyvarsel.errors import OptionError, SelectionWarning, warn
+from pyvarsel.results import report
+from pyvarsel.results.record import chosen_terms
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.text import without_arrow
 
@@ -33,12 +35,8 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
         kinds = ", ".join(type(fit).__name__ for fit in every) or "none"
         raise OptionError(f"compare takes selections, each as its own argument; got {kinds}")
     if not all(_comparable(every[0], fit) for fit in every):
-        warnings.warn(
-            "these fits differ in their rows, response or family, "
-            "so their measures of fit cannot be compared",
-            SelectionWarning,
-            stacklevel=2,
-        )
+        message = "these fits differ in their rows, response or family, so their measures of fit"
+        warn(SelectionWarning(f"{message} cannot be compared"))
 
     terms = chosen_terms(every)
     values = [{"terms": len(fit.selected), **fit.refit.statistics} for fit in every]
@@ -51,15 +49,24 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
     return without_arrow(table)
 
 
-def chosen_terms(fits: list[Selection]) -> list[str]:
-    """The terms that any of `fits` chose, in the formula's order."""
-    named = (zip(fit.positions, fit._encoder.terms, strict=True) for fit in fits)
-    places = sorted((place, term.name) for pairs in named for place, term in pairs)
-    return list(dict.fromkeys(term for _, term in places))
+def side_by_side(fits: Mapping[str, Selection]) -> str:
+    """The comparison of several fits, their formulas, and each note with the fits that make it."""
+    table = compare(**fits).reset_index(names="")
+    formulas = pd.DataFrame({"method": list(fits), "formula": [f.formula for f in fits.values()]})
+    sources: dict[str, list[str]] = {}
+    for name, fit in fits.items():
+        for note in fit.notes:
+            sources.setdefault(note, []).append(name)
+    notes = [
+        note if len(names) == len(fits) else f"{', '.join(names)}: {note}"
+        for note, names in sources.items()
+    ]
+    notes.append("The measures of fit are on the rows that were fitted, and ignore the selection.")
+    return report.report(report.table(table), report.table(formulas), report.notes(notes))
 
 
 def _comparable(a: Selection, b: Selection) -> bool:
-    return a.family == b.family and np.array_equal(a.refit.y, b.refit.y)
+    return a.family == b.family and np.array_equal(a.refit.response.y, b.refit.response.y)
 
 
 def _numbered(names: list[str]) -> list[str]:

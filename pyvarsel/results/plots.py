@@ -1,9 +1,8 @@
 """Pictures of selections. Blue is what was chosen."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,20 +11,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pyvarsel import options
-from pyvarsel.design.arrays import Matrix
+from pyvarsel.arrays import Matrix
 from pyvarsel.results import canvas
 from pyvarsel.results.canvas import BLUE, GREY, ORANGE, ROWS, label
-from pyvarsel.results.compare import chosen_terms
-from pyvarsel.results.report import headline
-
-if TYPE_CHECKING:
-    from pyvarsel.results.selection import Selection
+from pyvarsel.results.record import Record, chosen_terms
+from pyvarsel.results.summary import headline
 
 
-def plot_selection(fit: Selection, kind: str | None, ax: Axes | None) -> Figure | Axes:
-    pictures = {"scores": _scores} if len(fit.scores) else {}
+def plot_selection(
+    fit: Record, conf_int: Callable[..., Any], kind: str | None, ax: Axes | None
+) -> Figure | Axes:
+    pictures: dict[str, Any] = {"scores": _scores} if len(fit.scores) else {}
     pictures |= {"r2": _r2} if "r2" in fit.path else {}
-    pictures |= {"path": _lasso if "lambda" in fit.path else _path, "coef": _coefficients}
+    pictures |= {"path": _lasso if "lambda" in fit.path else _path}
+    pictures |= {"coef": partial(_coefficients, conf_int)}
     steps = len(fit.path) if len(fit.path) <= ROWS else 0
     rows = max(len(fit.scores), len(fit.coef), steps)
     if kind is None and ax is None:
@@ -58,7 +57,7 @@ def plot_frequency(frequency: pd.Series, threshold: float, ax: Axes | None = Non
     return ax
 
 
-def plot_comparison(fits: Mapping[str, Selection]) -> Figure:
+def plot_comparison(fits: Mapping[str, Record]) -> Figure:
     """Terms by methods, with a dot where the method chose the term."""
     terms = chosen_terms(list(fits.values()))
     figure, (ax,) = canvas.panels(1, len(terms))
@@ -78,7 +77,7 @@ def plot_comparison(fits: Mapping[str, Selection]) -> Figure:
     return figure
 
 
-def _scores(fit: Selection, ax: Axes) -> None:
+def _scores(fit: Record, ax: Axes) -> None:
     table = fit.scores.assign(chosen=fit.scores["term"].isin(fit.selected))
     # A chosen term with a low score is the one to see, so the others make way first.
     table = table.sort_values("chosen", ascending=False, kind="stable").head(ROWS).sort_index()
@@ -88,7 +87,7 @@ def _scores(fit: Selection, ax: Axes) -> None:
     canvas.finish(ax, "Screening scores (rank); chosen in blue", "score of the term alone")
 
 
-def _path(fit: Selection, ax: Axes) -> None:
+def _path(fit: Record, ax: Axes) -> None:
     """The criterion step by step, with a line for each stage."""
     path = fit.path.reset_index(drop=True)
     if path.empty:
@@ -122,7 +121,7 @@ def _moves(path: pd.DataFrame) -> list[str]:
     ]
 
 
-def _r2(fit: Selection, ax: Axes) -> None:
+def _r2(fit: Record, ax: Axes) -> None:
     best = fit.path.groupby("size")[["r2", fit.criterion]].max()
     ax.plot(best["r2"], "o-", color=GREY, markersize=4, label="r²")
     ax.plot(best[fit.criterion], "o-", color=BLUE, markersize=4, label="r² less the penalty")
@@ -132,12 +131,12 @@ def _r2(fit: Selection, ax: Axes) -> None:
     canvas.finish(ax, "Explained variation by model size", "terms", "r²")
 
 
-def _lasso(fit: Selection, ax: Axes) -> None:
+def _lasso(fit: Record, ax: Axes) -> None:
     path = fit.path
     if "cvm" in path:
         low, high = path["cvm"] - path["cvsd"], path["cvm"] + path["cvsd"]
         ax.fill_between(path["lambda"], low, high, color=BLUE, alpha=0.15, linewidth=0)
-        error = "mean squared error" if fit.family == "gaussian" else "mean deviance"
+        error = "mean squared error" if fit.model.family.is_linear else "mean deviance"
         title, curve, name = "Cross-validation", path["cvm"], f"{error} ± 1 s.e."
     else:
         title, curve, name = "Path", path["dev_ratio"], "share of deviance explained"
@@ -152,10 +151,10 @@ def _lasso(fit: Selection, ax: Axes) -> None:
     canvas.finish(ax, title, "lambda", name)
 
 
-def _coefficients(fit: Selection, ax: Axes) -> None:
+def _coefficients(conf_int: Callable[..., Any], fit: Record, ax: Axes) -> None:
     """Each coefficient times its column's standard deviation, so that they share an axis."""
     refit = fit.refit
-    columns = np.flatnonzero(refit.estimated)[int(refit.intercept) :]
+    columns = np.flatnonzero(refit.estimated)[int(refit.encoder.intercept) :]
     if not len(columns):
         canvas.blank(ax, "Coefficients", "No term was selected")
         return
@@ -168,7 +167,7 @@ def _coefficients(fit: Selection, ax: Axes) -> None:
     ax.plot(effects[shown], rows, "o", color=BLUE)
     caption = "coefficient × standard deviation of its column"
     if fit.intervals is not None:
-        intervals = fit.conf_int(method="t" if many else None)
+        intervals = conf_int(method="t" if many else None)
         _whiskers(ax, intervals.to_numpy()[shown] * spread[shown, None])
         kind = "AEL" if intervals.attrs["method"] == "ael" else "Wald"
         caption += f"\n95% {kind} intervals, which ignore the selection"

@@ -2,126 +2,101 @@
 
 from __future__ import annotations
 
-import warnings
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyvarsel.design.arrays import Mask, Matrix, Vector
-from pyvarsel.design.design import Design, Terms
-from pyvarsel.design.families import BINOMIAL, GAUSSIAN, Family
-from pyvarsel.design.regression import Regression, firth, regress, standard_errors
-from pyvarsel.errors import ConvergenceWarning
+from pyvarsel.arrays import Mask, Matrix, Terms, Vector
+from pyvarsel.errors import ConvergenceWarning, warn
+from pyvarsel.inputs.encoder import Encoder
+from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.linalg.newton import Fit
+from pyvarsel.linalg.qr import QR
+from pyvarsel.responses.base import Response
+from pyvarsel.results.model import FittedModel
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """The model matrix of the chosen terms, its data and its coefficients."""
+    """The model matrix of the chosen terms, its response and its fit."""
 
+    encoder: Encoder
     labels: list[str]
     Z: Matrix
-    y: Vector
-    weights: Vector
-    offset: Vector
-    family: Family
-    intercept: bool
-    fit: Regression
+    response: Response
+    fit: Fit
     penalised: bool
 
     @classmethod
-    def of(cls, design: Design, terms: Terms, labels: list[str], coef: Vector | None) -> Refit:
+    def of(cls, frame: ModelFrame, terms: Terms, coef: Vector | None) -> Refit:
         """Fit `terms`, or take the penalised `coef` as they are."""
-        # Copies, since a view would follow the caller's data and keep all of it alive.
-        y, weights, offset = design.y.copy(), design.weights.copy(), design.offset.copy()
-        Z, family = design.matrix(terms), design.family
-        if coef is not None:
-            eta = Z @ coef + offset
-            deviance = float(weights @ family.deviances(y, family.mean(eta)))
-            fit = Regression(coef, np.zeros(len(coef), bool), eta, deviance, True, False)
-        elif (fit := regress(Z, y, weights, offset, family)).separated:
-            finite = firth(Z, y, weights, offset, family)
-            fit = replace(finite, deviance=fit.deviance, separated=True)
-        return cls(labels, Z, y, weights, offset, family, design.intercept, fit, coef is not None)
+        # A copy, since a view would follow the caller's data and keep all of it alive.
+        Z, response = frame.problem.matrix(terms), deepcopy(frame.problem.response)
+        if coef is None:
+            fit = response.finite_fit(Z)
+        else:
+            eta = Z @ coef + response.offset
+            fit = Fit(coef, np.zeros(len(coef), bool), eta, response.deviance(eta))
+        return cls(frame.encoder(terms), frame.labels(terms), Z, response, fit, coef is not None)
 
     @property
     def estimated(self) -> Mask:
         """The coefficients that cost a degree of freedom."""
         if not self.penalised:
             return ~self.fit.aliased
-        return (self.fit.coef != 0) | (np.arange(len(self.labels)) < self.intercept)
+        return (self.fit.coef != 0) | (np.arange(len(self.labels)) < self.encoder.intercept)
 
     @property
     def df_residual(self) -> int:
-        return len(self.y) - int(self.estimated.sum())
+        return len(self.Z) - int(self.estimated.sum())
 
     @property
     def dispersion(self) -> float:
-        """Pearson's statistic per residual degree of freedom: the error variance if Gaussian."""
-        mu = self.family.mean(self.fit.eta)
-        pearson = self.weights @ ((self.y - mu) ** 2 / self.family.variance(mu))
-        return float(pearson / self.df_residual) if self.df_residual > 0 else np.nan
+        """As R's `summary` takes it."""
+        if self.response.known_dispersion:
+            return 1.0
+        return self.response.dispersion(replace(self.fit, aliased=~self.estimated))
 
     @cached_property
-    def std_error(self) -> Vector:
-        """As R's `summary` gives them: a binomial or Poisson fit has dispersion 1."""
-        if self.penalised:
-            return np.full(len(self.labels), np.nan)
-        slope = self.family.variance(self.family.mean(self.fit.eta))
-        errors = np.full(len(self.labels), np.nan)
-        errors[self.estimated] = standard_errors(self.Z[:, self.estimated], self.weights * slope)
-        return errors * np.sqrt(self.dispersion) if self.family == GAUSSIAN else errors
-
-    def table(self) -> pd.DataFrame:
-        """The coefficients and their Wald tests, under broom's headings."""
-        from scipy.special import stdtr
-
-        columns: dict[str, Any] = {"term": self.labels, "estimate": self.fit.coef}
+    def model(self) -> FittedModel:
+        response, fit, errors = self.response, self.fit, None
         if not self.penalised:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                statistic = self.fit.coef / self.std_error
-            p = 2 * stdtr(self._wald_df, -np.abs(statistic))
-            columns |= {"std.error": self.std_error, "statistic": statistic, "p.value": p}
-        return pd.DataFrame(columns)
-
-    def wald_intervals(self, alpha: float) -> Matrix:
-        from scipy.special import stdtrit
-
-        reach = -stdtrit(self._wald_df, alpha / 2) * self.std_error
-        return np.column_stack([self.fit.coef - reach, self.fit.coef + reach])
+            qr = QR(self.Z * self.estimated, response.working(fit.eta)[1])
+            errors = qr.standard_errors() * self.dispersion**0.5
+        df = np.inf if response.known_dispersion else self.df_residual
+        family = type(response)
+        return FittedModel(self.encoder, family, self.labels, fit.coef, fit.aliased, errors, df)
 
     def ael_intervals(self, alpha: float) -> Matrix:
-        from pyvarsel.likelihood.intervals import intervals
+        from pyvarsel.likelihood.intervals import bounds
+        from pyvarsel.likelihood.profile import Equations
 
-        bounds = np.full((len(self.labels), 2), np.nan)
-        if self.estimated.any():
-            bounds[self.estimated] = intervals(
-                self.Z[:, self.estimated],
-                self.y,
-                weights=self.weights,
-                offset=self.offset,
-                family=self.family,
-                alpha=alpha,
-            )
-        if np.isnan(bounds[self.estimated]).any():
+        found, used = np.full((len(self.labels), 2), np.nan), self.estimated
+        if used.any():
+            level = NormalDist().inv_cdf(alpha / 2) ** 2
+            equations = Equations(self.Z[:, used], self.response)
+            found[used] = bounds(equations, range(used.sum()), level)
+        if np.isnan(found[used]).any():
             message = 'the search for some bounds failed, and they are NaN; method="t" has them'
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return bounds
+            warn(ConvergenceWarning(message))
+        return found
 
     @cached_property
     def statistics(self) -> dict[str, float]:
         """Measures of fit under broom's names, with AIC and BIC as R's `AIC` and `BIC`."""
-        n, df, deviance = len(self.y), self.df_residual, self.fit.deviance
-        ones = np.ones((n, int(self.intercept)))
-        null = regress(ones, self.y, self.weights, self.offset, self.family).deviance
+        n, df, deviance, response = len(self.Z), self.df_residual, self.fit.deviance, self.response
+        null = response.fit(self.Z[:, : self.encoder.intercept]).deviance
         left = deviance / null if null > 0 else np.nan
-        adjusted = 1 - left * (n - self.intercept) / df if df > 0 else np.nan
-        parameters = n - df + (self.family == GAUSSIAN)
-        log_likelihood = self._log_likelihood()
+        adjusted = 1 - left * (n - self.encoder.intercept) / df if df > 0 else np.nan
+        parameters = n - df + (not response.known_dispersion)
+        log_likelihood = response.log_likelihood(deviance)
         found = {"r.squared": 1 - left}
-        if self.family == GAUSSIAN:
+        if response.is_linear:
             found |= {"adj.r.squared": adjusted, "sigma": self.dispersion**0.5}
         return found | {
             "deviance": deviance,
@@ -133,39 +108,7 @@ class Refit:
             "nobs": n,
         }
 
-    def to_statsmodels(self, response: str) -> Any:
-        import statsmodels.api as sm
-
+    def to_statsmodels(self, name: str) -> Any:
         # statsmodels would spread a coefficient over the columns that are aliased with it.
         exog = pd.DataFrame(self.Z, columns=self.labels).loc[:, self.estimated]
-        if self.family != GAUSSIAN:
-            family = sm.families.Binomial() if self.family == BINOMIAL else sm.families.Poisson()
-            endog = pd.Series(self.y, name=response)
-            model = sm.GLM(endog, exog, family, offset=self.offset, var_weights=self.weights)
-            return model.fit()
-        endog = pd.Series(self.y - self.offset, name=response)
-        weighted = (self.weights != 1).any()
-        model = sm.WLS(endog, exog, self.weights) if weighted else sm.OLS(endog, exog)
-        # The default pseudo-inverse drops a column whose scale is far from the others'.
-        return model.fit(method="qr" if exog.shape[1] <= len(exog) else "pinv")
-
-    @property
-    def _wald_df(self) -> float:
-        return self.df_residual if self.family == GAUSSIAN else np.inf
-
-    def _log_likelihood(self) -> float:
-        from scipy.special import gammaln, xlogy
-
-        y, w, deviance = self.y, self.weights, self.fit.deviance
-        if self.family == GAUSSIAN:
-            with np.errstate(divide="ignore"):
-                return (
-                    float(np.log(w).sum() - len(y) * np.log(2 * np.pi * np.e * deviance / len(y)))
-                    / 2
-                )
-        if self.family == BINOMIAL:  # w trials, of which the share y were events
-            ways = gammaln(w + 1) - gammaln(w * y + 1) - gammaln(w * (1 - y) + 1)
-            saturated = ways + w * (xlogy(y, y) + xlogy(1 - y, 1 - y))
-        else:
-            saturated = w * (xlogy(y, y) - y - gammaln(y + 1))
-        return float(saturated.sum() - deviance / 2)
+        return self.response.to_statsmodels(pd.Series(self.response.y, name=name), exog)

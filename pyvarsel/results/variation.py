@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from pyvarsel.options import share
-from pyvarsel.results.html import table
+from pyvarsel.results import report
 from pyvarsel.variation.estimate import Estimate
 
 
 @dataclass(frozen=True, repr=False)
-class ExplainedVariation(Estimate):
+class ExplainedVariation(report.Reported, Estimate):
     """The share of the response's variance that all the terms explain together.
 
     Attributes
@@ -47,19 +47,11 @@ class ExplainedVariation(Estimate):
         fields = {"format": 1, **derived, **asdict(self)}
         return {name: list(x) if isinstance(x, tuple) else x for name, x in fields.items()}
 
-    def summary(self) -> str:
+    def summary(self) -> report.Report:
         low, high = self.conf_int()
         figures = f"{self.estimate:.4f} (se {self.se:.4f}, 95% interval {low:.4f} to {high:.4f})"
-        return "\n".join([f"Explained variation of {self.response}: {figures}", *self._remarks()])
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def _repr_html_(self) -> str:
-        return table(self.tidy(), f"Explained variation of {self.response}", self._remarks())
-
-    def _remarks(self) -> list[str]:
         remarks = [f"Rows: {self.nobs}. Columns: {self.p}. Covariance: {self.covariance}."]
         if self.raw != self.estimate:
             remarks.append(f"The raw estimate, {self.raw:.4f}, lies outside 0 to 1.")
-        return [*remarks, *self.notes]
+        title = f"Explained variation of {self.response}: {figures}"
+        return report.report(report.lines(title, *remarks, *self.notes))

@@ -1,1 +1,1 @@
-"""Explained variation, and selection by it. Arrays only."""
+"""The share of the response's variance that the columns explain."""

@@ -14,10 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyvarsel.design.arrays import Matrix, Vector
-from pyvarsel.design.design import Design
-from pyvarsel.design.stores import as_store
+from pyvarsel.arrays import Vector
 from pyvarsel.errors import DataError
+from pyvarsel.matrices.columns import Columns
 from pyvarsel.variation.spectrum import Covariance, rescaled, spectrum
 
 SHARES = (0, 0.25, 0.5, 0.75, 1)  # five, since the variance is a quartic in the true share
@@ -65,29 +64,16 @@ class Estimate:
 
 
 def estimate(
-    X: Matrix,
+    X: Columns,
     y: Vector,
-    *,
     covariance: Covariance = "auto",
     lam: float | str = "auto",
     y_variance: float | None = None,
-    weights: Vector | None = None,
-    intercept: bool = True,
 ) -> Estimate:
-    """The variation in `y` that the columns of `X` explain. `X` has no column of ones."""
-    n, p = X.shape
-    weights = np.ones(n) if weights is None else weights
-    design = Design(y, as_store(X), np.arange(p + 1), weights, np.zeros(n), intercept=intercept)
-    return explained(design, covariance, lam, y_variance)
-
-
-def explained(
-    design: Design, covariance: Covariance, lam: float | str, y_variance: float | None
-) -> Estimate:
-    """The variation that all the columns of `design` explain."""
-    M = spectrum(design, covariance)
-    freedom = design.n - design.intercept
-    t = rescaled(design, design.y - design.offset)
+    """The variation in `y` that all the columns explain."""
+    M = spectrum(X, covariance)
+    freedom = X.n - X.intercept
+    t = rescaled(X, y)
     t /= np.sqrt(t @ t / freedom if y_variance is None else y_variance)
     scores = t @ M.vectors
     residuals = t - M.vectors @ scores
@@ -119,8 +105,8 @@ def explained(
     leverages = M.vectors**2
     kappa = np.mean((t**2 - 1 - (leverages @ M.values - 1) * r2) ** 2) - 4 * r2 + 2 * r2**2
     # With few columns the signal swamps kappa, but then the residuals show the errors well.
-    kurtosis = _kurtosis(residuals, M.p)[0] if M.p <= 2 * design.n / 3 else None
-    C_ii = 1 - design.intercept * design.weights / design.weights.sum()
+    kurtosis = _kurtosis(residuals, M.p)[0] if M.p <= 2 * X.n / 3 else None
+    C_ii = 1 - X.intercept * X.weights / X.weights.sum()
 
     def variance_at(r: float) -> float:
         """The variance of t'Bt if the true share is r and S = r M + (1 - r) I:

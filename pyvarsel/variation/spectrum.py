@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyvarsel.design.arrays import Indices, Matrix, Vector
-from pyvarsel.design.design import Design
+from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.errors import DataError, OptionError
+from pyvarsel.matrices.columns import Columns
 
 _BLOCK = 2**21  # values of a wide matrix that are standardised at a time
 _CHOICES = (
@@ -50,53 +50,53 @@ def restrict(covariance: Covariance, columns: Indices) -> Covariance:
     return Extra(covariance.rows[:, columns]) if isinstance(covariance, Extra) else covariance
 
 
-def spectrum(design: Design, covariance: Covariance) -> Spectrum:
+def spectrum(X: Columns, covariance: Covariance) -> Spectrum:
     """Decorrelate the columns that are not constant, and decompose M on its smaller side."""
-    columns = np.flatnonzero(design.squares)
-    p, freedom = len(columns), design.n - design.intercept
+    columns = np.flatnonzero(X.squares)
+    p, freedom = len(columns), X.n - X.intercept
     covariance = restrict(covariance, columns)
     if p == 0:
-        return Spectrum(np.empty(0), np.empty((design.n, 0)), 0, "sample", freedom)
+        return Spectrum(np.empty(0), np.empty((X.n, 0)), 0, "sample", freedom)
     if isinstance(covariance, Known):
-        return _known(design, columns, covariance.matrix)
+        return _known(X, columns, covariance.matrix)
     if isinstance(covariance, Extra):
-        return _pooled(design, columns, covariance.rows)
+        return _pooled(X, columns, covariance.rows)
     if covariance != "independent" and p < freedom:
-        basis = _decompose(_standardised(design, columns))[1]
+        basis = _decompose(_standardised(X, columns))[1]
         rank = basis.shape[1]
         return Spectrum(np.full(rank, freedom / rank), basis, rank, "sample", freedom)
     if covariance == "sample":
         raise OptionError(
-            f"covariance='sample' needs fewer than {freedom} columns at {design.n} rows; "
+            f"covariance='sample' needs fewer than {freedom} columns at {X.n} rows; "
             f"got {p}. {_CHOICES}"
         )
-    found = _independent(design, columns)
+    found = _independent(X, columns)
     if covariance == "auto" and not _looks_independent(found, freedom):
         raise DataError(
-            f"The {p} columns are correlated, and {design.n} rows are too few to estimate how. "
+            f"The {p} columns are correlated, and {X.n} rows are too few to estimate how. "
             f"Treating them as independent would bias the estimate. {_CHOICES}"
         )
     return found
 
 
-def rescaled(design: Design, values: Matrix) -> Matrix:
+def rescaled(X: Columns, values: Matrix) -> Matrix:
     """Centred `values`, each row times the root of its weight, the weights averaging 1."""
-    return (design.centred(values).T * np.sqrt(design.weights / design.weights.mean())).T
+    return (X.centred(values).T * np.sqrt(X.weights / X.weights.mean())).T
 
 
-def _standardised(design: Design, columns: Indices) -> Matrix:
-    variances = design.squares[columns] / design.weights.mean() / (design.n - design.intercept)
-    return rescaled(design, design.store.take(columns)) / np.sqrt(variances)
+def _standardised(X: Columns, columns: Indices) -> Matrix:
+    variances = X.squares[columns] / X.weights.mean() / (X.n - X.intercept)
+    return rescaled(X, X.store.take(columns)) / np.sqrt(variances)
 
 
-def _independent(design: Design, columns: Indices) -> Spectrum:
-    n, p = design.n, len(columns)
+def _independent(X: Columns, columns: Indices) -> Spectrum:
+    n, p = X.n, len(columns)
     if p < n:
-        values, vectors = _decompose(_standardised(design, columns))
+        values, vectors = _decompose(_standardised(X, columns))
     else:
         gram = np.zeros((n, n))
         for block in np.array_split(columns, min(p, 1 + n * p // _BLOCK)):
-            Z = _standardised(design, block)
+            Z = _standardised(X, block)
             gram += Z @ Z.T
         values, vectors = _positive(gram)
     return Spectrum(values / p, vectors, p, "independent")
@@ -112,34 +112,30 @@ def _looks_independent(found: Spectrum, freedom: int) -> bool:
     return bool(excess < 0.05 + 3 * 2 / freedom)
 
 
-def _known(design: Design, columns: Indices, matrix: Matrix) -> Spectrum:
+def _known(X: Columns, columns: Indices, matrix: Matrix) -> Spectrum:
     from scipy.linalg import solve_triangular
 
     try:
         root = np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
         raise OptionError("A known covariance matrix must be positive definite") from None
-    Z = solve_triangular(root, rescaled(design, design.store.take(columns)).T, lower=True).T
+    Z = solve_triangular(root, rescaled(X, X.store.take(columns)).T, lower=True).T
     values, vectors = _decompose(Z)
     return Spectrum(values / len(columns), vectors, len(columns), "known")
 
 
-def _pooled(design: Design, columns: Indices, rows: Matrix) -> Spectrum:
+def _pooled(X: Columns, columns: Indices, rows: Matrix) -> Spectrum:
     """Whiten by the covariance within the data and the extra rows, taken together."""
-    both = np.vstack(
-        [
-            rescaled(design, design.store.take(columns)),
-            rows - rows.mean(axis=0) if design.intercept else rows,
-        ]
-    )
-    freedom = len(both) - 2 * design.intercept
+    extra = rows - rows.mean(axis=0) if X.intercept else rows
+    both = np.vstack([rescaled(X, X.store.take(columns)), extra])
+    freedom = len(both) - 2 * X.intercept
     if len(columns) >= freedom:
         raise OptionError(
             f"{len(columns)} columns need at least {len(rows) + len(columns) - freedom + 1} "
             f"extra rows in covariance=; got {len(rows)}"
         )
     basis = _decompose(both / np.linalg.norm(both, axis=0))[1]
-    values, vectors = _decompose(basis[: design.n])
+    values, vectors = _decompose(basis[: X.n])
     rank = basis.shape[1]
     return Spectrum(values * freedom / rank, vectors, rank, "extra rows", freedom)
 

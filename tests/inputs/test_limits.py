@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pyvarsel import LimitError
-from pyvarsel.inputs import files
+from pyvarsel.inputs.files import read as files
 from pyvarsel.inputs.prepare import prepare
 
 WIDE = pd.DataFrame(np.random.default_rng(0).normal(size=(10, 3000))).add_prefix("x")

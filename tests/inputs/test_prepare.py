@@ -8,7 +8,8 @@ import pytest
 from scipy import sparse
 
 from pyvarsel import DataError, FormulaError, OptionError
-from pyvarsel.inputs.prepare import prepare, prepare_columns
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.interfaces.r import _prepare
 
 RNG = np.random.default_rng(0)
 X, y = RNG.normal(size=(20, 3)), RNG.normal(size=20)
@@ -16,7 +17,7 @@ FRAME = pd.DataFrame(X, columns=["x0", "x1", "x2"])
 
 
 def columns(prepared):
-    return prepared.design.matrix(range(len(prepared.terms)))[:, 1:]
+    return prepared.problem.matrix(range(len(prepared.terms)))[:, 1:]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_wide_data_is_not_copied(how):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < wide.nbytes / 4
-    np.testing.assert_array_equal(prepared.design.matrix([200])[:, 1], wide[prepared.rows, 200])
+    np.testing.assert_array_equal(prepared.problem.matrix([200])[:, 1], wide[prepared.rows, 200])
     assert len(pickle.dumps(prepared.encoder([200]))) < 2000
 
 
@@ -103,7 +104,7 @@ def test_dressed_numbers_and_dates_are_neither_levels_nor_identifiers(form):
     with pytest.raises(DataError, match=r"'v' .* in row 1 "):
         prepare("y ~ .", frame)
     assert len(prepare("y ~ . - v", frame).terms) == 3
-    assert prepare("y ~ factor(v)", frame).design.store.shape == (20, 9)
+    assert prepare("y ~ factor(v)", frame).problem.columns.store.shape == (20, 9)
 
 
 @pytest.mark.parametrize("name", ["id", "Unnamed: 0", "序号"])
@@ -131,9 +132,11 @@ def test_means_fill_predictors_but_never_the_response():
     prepared = prepare("y ~ .", frame, weights=[1, 1, 1, 1, 5, 1], missing="mean")
     expected = [[26 / 8, 1, 2, 3, 4], [0, 1, 7 / 8, 1, 1], [0.1] * 5]
     np.testing.assert_allclose(columns(prepared).T, expected)
-    assert prepared.design.constant.tolist() == [False, False, True]
+    assert prepared.problem.columns.constant.tolist() == [False, False, True]
     part = prepared.subsample(np.array([0, 2]))
-    np.testing.assert_allclose(part.design.store.cross(np.ones((1, 2))), [[42 / 8, 7 / 8, 0.2]])
+    np.testing.assert_allclose(
+        part.problem.columns.store.cross(np.ones((1, 2))), [[42 / 8, 7 / 8, 0.2]]
+    )
     assert np.flatnonzero(part.rows).tolist() == [0, 2]
 
 
@@ -146,7 +149,7 @@ def test_a_column_that_serves_another_purpose_is_no_candidate():
 
 def test_offsets_add_up_and_new_data_must_bring_them():
     prepared = prepare("y ~ x0 + offset(2 * x1)", FRAME.assign(y=y), offset=X[:, 2])
-    np.testing.assert_allclose(prepared.design.offset, 2 * X[:, 1] + X[:, 2])
+    np.testing.assert_allclose(prepared.problem.response.offset, 2 * X[:, 1] + X[:, 2])
     np.testing.assert_allclose(prepared.encoder([])(FRAME, 1.0)[1], 2 * X[:, 1] + 1)
     with pytest.raises(DataError, match="needs offset="):
         prepared.encoder([])(FRAME)
@@ -162,7 +165,7 @@ def test_offsets_add_up_and_new_data_must_bring_them():
 )
 def test_two_levels_need_the_binomial_family(response, event):
     prepared = prepare(X, response, family="binomial")
-    np.testing.assert_array_equal(prepared.design.y, y > 0)
+    np.testing.assert_array_equal(prepared.problem.response.y, y > 0)
     assert f"The event is y = {event}" in prepared.notes[0]
     with pytest.raises(DataError, match='family="binomial"'):
         prepare(X, response)
@@ -184,31 +187,36 @@ def test_two_levels_need_the_binomial_family(response, event):
         ({"max_terms": 2.5}, OptionError, "whole"),
     ],
 )
-@pytest.mark.parametrize("prepared_first", [False, True])
-def test_bad_options(given, error, message, prepared_first):
+def test_bad_options(given, error, message):
     with pytest.raises(error, match=message):
-        prepare(*([prepare(X, y)] if prepared_first else [X, y]), **given)
+        prepare(X, y, **given)
+
+
+@pytest.mark.parametrize("given", [{"family": "poisson"}, {"weights": y}, {"offset": y}])
+def test_a_model_frame_keeps_its_response(given):
+    with pytest.raises(OptionError, match="beside the selector"):
+        prepare(prepare(X, y), **given)
 
 
 def test_keep_takes_any_spelling_and_brings_the_margins():
     prepared = prepare("y ~ x0*x1 + poly(x2, 2)", FRAME.assign(y=y), keep="x1 : `x0`")
-    assert prepared.design.keep == (0, 1, 3)
-    assert prepare(prepared, keep="poly(x2,2)").design.keep == (2,)
+    assert prepared.problem.keep == (0, 1, 3)
+    assert prepare(prepared, keep="poly(x2,2)").problem.keep == (2,)
 
 
 def test_a_model_matrix_from_r_keeps_its_names():
-    prepared = prepare_columns(
+    prepared = _prepare(
+        {"keep": "`a b`:g"},
         X,
         y,
-        assign=[0.0, 1.0, 1.0],
+        assign=[1.0, 2.0, 2.0],
         terms=["`a b`", "`a b`:g"],
         labels=["`a b`", "`a b`:gq", "`a b`:gr"],
         response="log(y)",
-        requires={"1": 0.0},
+        requires={"2": 1.0},
         intercept=False,
-        keep="`a b`:g",
     )
-    assert prepared.design.keep == (0, 1)
+    assert prepared.problem.keep == (0, 1)
     assert prepared.formula([0, 1]) == "log(y) ~ `a b` + `a b`:g - 1"
     assert prepared.labels([1]) == ["`a b`:gq", "`a b`:gr"]
     np.testing.assert_array_equal(prepared.encoder([1])(X)[0], X[:, 1:])

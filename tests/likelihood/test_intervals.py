@@ -3,9 +3,14 @@ import pytest
 import statsmodels.api as sm
 from scipy.stats import chi2
 
-from pyvarsel.design.families import FAMILIES
-from pyvarsel.likelihood.intervals import intervals
-from pyvarsel.likelihood.profile import ceiling, profile
+from pyvarsel.likelihood.intervals import bounds
+from pyvarsel.likelihood.profile import Equations, ceiling
+from pyvarsel.responses import FAMILIES, family_named
+from tests.families import response
+
+
+def intervals(Z, y, alpha=0.05, kind="adjusted", **given):
+    return bounds(Equations(Z, response(y, **given), kind), range(Z.shape[1]), chi2.isf(alpha, 1))
 
 
 def draw(n=80):
@@ -23,12 +28,12 @@ def test_a_mean_agrees_with_statsmodels():
 @pytest.mark.parametrize("name", FAMILIES)
 def test_the_statistic_reaches_the_quantile_at_each_bound(name):
     Z, y, weights = draw()
-    y, given = np.minimum(y, 1) if name == "binomial" else y, {"family": FAMILIES[name]}
+    y, given = np.minimum(y, 1) if name == "binomial" else y, {"family": family_named(name)}
     found = intervals(Z, y, weights=weights, alpha=0.1, **given)
     assert (found[:, 0] < found[:, 1]).all()
     for (column, _), bound in np.ndenumerate(found):
         free = np.arange(3) != column
-        at = profile(Z, y, free, fixed=np.full(3, bound), weights=weights, **given)
+        at = Equations(Z, response(y, weights, **given)).profile(free, np.full(3, bound))
         assert at.statistic == pytest.approx(chi2.ppf(0.9, 1), abs=1e-5)
 
 
@@ -57,5 +62,5 @@ def test_small_sparse_counts_always_have_bounds():
         Z = np.column_stack([np.ones(7), rng.normal(size=7)])
         y = 1.0 * rng.permutation([0, 0, 0, 0, 1, 2, 9])
         estimate = sm.GLM(y, Z, sm.families.Poisson()).fit().params
-        lower, upper = intervals(Z, y, family=FAMILIES["poisson"]).T
+        lower, upper = intervals(Z, y, family=family_named("poisson")).T
         assert ((lower < estimate) & (estimate < upper)).all()

@@ -5,23 +5,30 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from pyvarsel.design.families import BINOMIAL, GAUSSIAN, POISSON
-from pyvarsel.likelihood.profile import EXACT, KINDS, adjustment, ceiling, profile
+from pyvarsel.likelihood.profile import EXACT, KINDS, Equations, adjustment, ceiling
+from pyvarsel.responses.binomial import Binomial
+from pyvarsel.responses.gaussian import Gaussian
+from pyvarsel.responses.poisson import Poisson
+from tests.families import response
 
 EMPLIK = json.loads((Path(__file__).parents[1] / "reference/emplik_subsets.json").read_text())
-FAMILIES = [GAUSSIAN, BINOMIAL, POISSON]
+FAMILIES = [Gaussian, Binomial, Poisson]
 FREE = np.array([True, True, False, False])
 
 
-def draw(family=GAUSSIAN, n=120, seed=0):
+def profile(Z, y, free, fixed=None, kind="adjusted", **given):
+    return Equations(Z, response(y, **given), kind).profile(free, fixed)
+
+
+def draw(family=Gaussian, n=120, seed=0):
     rng = np.random.default_rng(seed)
     Z = np.column_stack([np.ones(n), rng.normal(size=(n, 3))])
     weights, offset = rng.uniform(0.5, 2, n), rng.normal(0, 0.3, n)
     mu = family.mean(Z @ [0.3, 0.6, 0.1, 0] + offset)
     y = {
-        GAUSSIAN: lambda: mu + rng.exponential(size=n),
-        BINOMIAL: lambda: 1.0 * (rng.random(n) < mu),
-        POISSON: lambda: 1.0 * rng.poisson(mu),
+        Gaussian: lambda: mu + rng.exponential(size=n),
+        Binomial: lambda: 1.0 * (rng.random(n) < mu),
+        Poisson: lambda: 1.0 * rng.poisson(mu),
     }[family]()
     return Z, y, {"weights": weights, "offset": offset, "family": family}
 
@@ -122,7 +129,7 @@ def test_a_level_with_one_row_is_as_if_the_row_were_absent(family, own):
     assert found.statistic == pytest.approx(expected.statistic, abs=1e-6)
 
 
-@pytest.mark.parametrize("family", [BINOMIAL, POISSON], ids=lambda family: family.name)
+@pytest.mark.parametrize("family", [Binomial, Poisson], ids=lambda family: family.name)
 def test_a_separated_group_is_as_if_its_rows_were_absent(family):
     Z, y, _ = draw(family)
     y[:6] = 0
@@ -135,7 +142,7 @@ def test_a_separated_group_is_as_if_its_rows_were_absent(family):
 
 def test_complete_separation_is_an_exact_fit():
     Z = draw()[0]
-    found = profile(Z, 1.0 * (Z[:, 1] > 0), FREE, family=BINOMIAL)
+    found = profile(Z, 1.0 * (Z[:, 1] > 0), FREE, family=Binomial)
     assert (found.statistic, found.status) == (0, EXACT)
     assert np.isfinite(found.coef).all()
 

@@ -12,9 +12,10 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import pyvarsel as pv
+from pyvarsel.api.labelling import selection
 from pyvarsel.inputs.prepare import prepare
-from pyvarsel.results.build import selection
 from pyvarsel.results.text import shorten, table, width
+from pyvarsel.selectors.choice import Choice
 
 SELECTORS = ["isis_ael", "sis_ael", "r2_select", "step", "lasso"]
 
@@ -22,8 +23,8 @@ SELECTORS = ["isis_ael", "sis_ael", "r2_select", "step", "lasso"]
 def choose(first, data, terms=None, coef=None, **options):
     """A selection of these term numbers, or of all, with no search behind it."""
     prepared = prepare(first, data, **options)
-    terms = range(prepared.design.n_terms) if terms is None else terms
-    return selection(prepared, terms, method="given", path=[], criterion="BIC", coef=coef)
+    terms = range(prepared.problem.n_terms) if terms is None else terms
+    return selection(prepared, Choice(terms, "BIC", coef=coef), "given")
 
 
 @pytest.fixture
@@ -98,7 +99,7 @@ def test_the_lasso_has_no_intervals(restaurant):
 
 
 def test_given_coefficients_follow_their_terms(frame):
-    fit = choose("y ~ a + b + c", frame, [2, 0], coef=np.array([1.0, 30.0, 10.0]))
+    fit = choose("y ~ a + b + c", frame, [0, 2], coef=np.array([1.0, 10.0, 30.0]))
     assert fit.coef.to_dict() == {"Intercept": 1, "a": 10, "c": 30}
 
 
@@ -195,7 +196,7 @@ def test_scores_keep_the_leaders_and_the_chosen():
     rng = np.random.default_rng(3)
     prepared = prepare(rng.normal(size=(30, 100)), rng.normal(size=30))
     scores = np.linspace(-1, -0.01, 100)
-    fit = selection(prepared, [2, 70], method="given", path=[], criterion="BIC", scores=scores)
+    fit = selection(prepared, Choice((2, 70), "BIC", scores=scores), "given")
     assert fit.scores["term"].tolist() == [f"x{j}" for j in [*range(20), 70]]
     assert fit.scores["rank"].tolist() == [*range(1, 21), 71]
 

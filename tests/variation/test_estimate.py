@@ -9,7 +9,6 @@ import statsmodels.api as sm
 from scipy import sparse, stats
 
 import pyvarsel as pv
-from pyvarsel.variation.estimate import estimate
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -56,7 +55,9 @@ def test_the_sample_covariance_gives_adjusted_r2(lam, intercept):
     weights = np.random.default_rng(1).uniform(0.2, 3, 40)
     expected = sm.WLS(y, sm.add_constant(X) if intercept else X, weights).fit().rsquared_adj
     X = np.column_stack([X * 10.0 ** np.arange(-6, 6), X[:, 0] - X[:, 1], np.zeros(40)])
-    found = estimate(X, y, lam=lam, weights=weights, intercept=intercept)
+    found = pv.explained_variation(
+        f"y ~ . + {intercept:d}", pd.DataFrame(X).assign(y=y), lam=lam, weights=weights
+    )
     assert found.raw == pytest.approx(expected, abs=1e-12)
 
 
@@ -125,7 +126,9 @@ def test_a_wide_sparse_matrix_is_read_in_blocks():
 )
 def test_intervals_cover(covariance, p):
     draws = (draw(200, p, seed=seed)[:2] for seed in range(300))
-    low, high = np.transpose([estimate(*xy, covariance=covariance).interval() for xy in draws])
+    low, high = np.transpose(
+        [pv.explained_variation(*xy, covariance=covariance).conf_int() for xy in draws]
+    )
     assert 0.9 <= np.mean((low <= 0.5) & (high >= 0.5)) <= 0.98
 
 

@@ -18,7 +18,7 @@ python_call <- function() {
 
 # In a folder with any pyproject.toml, such as a clone, reticulate warns that Poetry is missing.
 import_bridge <- function() {
-  withCallingHandlers(reticulate::import("pyvarsel.bridge"), warning = function(w) {
+  withCallingHandlers(reticulate::import("pyvarsel.interfaces.r"), warning = function(w) {
     if (grepl("Poetry", conditionMessage(w), fixed = TRUE)) invokeRestart("muffleWarning")
   })
 }

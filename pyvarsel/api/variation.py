@@ -1,0 +1,108 @@
+"""How much of the response the terms explain, for any number of rows and columns."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyvarsel.errors import OptionError
+from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.options import number, one_of
+from pyvarsel.results.variation import ExplainedVariation
+from pyvarsel.variation.estimate import estimate
+from pyvarsel.variation.spectrum import Covariance, Extra, Known
+
+
+def explained_variation(
+    formula: Any,
+    /,
+    data: Any = None,
+    *,
+    y: Any = None,
+    covariance: Any = "auto",
+    lam: float | str = "auto",
+    y_variance: float | None = None,
+    weights: Any = None,
+    missing: str = "drop",
+) -> ExplainedVariation:
+    """Estimate the share of the response's variance that all the terms explain together.
+
+    The estimator is Hua Yun Chen's (arXiv:2201.08723). It needs neither a sparse model nor more
+    rows than columns. With the sample covariance it equals adjusted R².
+
+    Parameters
+    ----------
+    formula, data, y
+        A formula and a table, or a matrix and a response.
+    covariance : {"auto", "sample", "independent"}, square matrix or table
+        How to decorrelate the columns: by their sample covariance (p < n - 1), not at all, by a
+        known covariance matrix, or with the help of extra rows that have no response. "auto"
+        takes the sample when it can, else "independent" if the columns look so, else refuses.
+    lam : "auto" or float
+        The weighting. The best value is r² / (1 - r²), to which "auto" iterates.
+    y_variance : float, optional
+        The response's variance, if it is known.
+    weights, missing
+        As in `isis_ael`.
+
+    Returns
+    -------
+    ExplainedVariation
+        With `estimate`, `raw`, `se` and `conf_int()`.
+    """
+    lam = one_of("lam", lam, ["auto"]) if isinstance(lam, str) else number("lam", lam)
+    if y_variance is not None and number("y_variance", y_variance) == 0:
+        raise OptionError("y_variance must be positive; got 0")
+    frame = prepare(formula, data, y, weights=weights, missing=missing)
+    problem = frame.problem
+    X, known = problem.columns, read_covariance(covariance, frame)
+    found = asdict(estimate(X, problem.response.varying(), known, lam, y_variance))
+    return ExplainedVariation(**found, response=frame.response, nobs=X.n, notes=frame.notes)
+
+
+def read_covariance(covariance: Any, frame: ModelFrame) -> Covariance:
+    """The user's `covariance` argument, as arrays over all the problem's columns."""
+    if isinstance(covariance, str):
+        return one_of("covariance", covariance, ["auto", "sample", "independent"])
+    problem = frame.problem
+    terms, p = range(problem.n_terms), problem.columns.store.shape[1]
+    if isinstance(covariance, pd.DataFrame) and covariance.index.equals(covariance.columns):
+        covariance = _by_name(covariance, frame)
+    elif hasattr(covariance, "columns"):
+        rows = frame.encoder(terms)(covariance, np.zeros(len(covariance)))[0]
+        return _extra(rows[:, int(problem.intercept) :])
+    try:
+        matrix = np.asarray(covariance, dtype=float)
+    except (TypeError, ValueError):
+        raise OptionError("covariance must be a name, a matrix of numbers or a table") from None
+    if matrix.ndim != 2 or matrix.shape[1] != p:
+        raise OptionError(f"covariance must have the model's {p} columns; got shape {matrix.shape}")
+    if len(matrix) != p:
+        return _extra(matrix)
+    scale = np.sqrt(np.abs(np.diag(matrix)))
+    if not (np.abs(matrix - matrix.T) <= 1e-8 * np.outer(scale, scale)).all():
+        raise OptionError(
+            "A square covariance must be finite and symmetric. If these are extra rows, "
+            "pass them as a table with named columns"
+        )
+    return Known(matrix)
+
+
+def _by_name(covariance: pd.DataFrame, frame: ModelFrame) -> pd.DataFrame:
+    """The rows and columns of a labelled covariance matrix, in the problem's order."""
+    problem = frame.problem
+    if isinstance(covariance.columns, pd.RangeIndex):
+        return covariance
+    labels = frame.labels(range(problem.n_terms))[int(problem.intercept) :]
+    if absent := [label for label in labels if label not in covariance.columns]:
+        raise OptionError(f"covariance has no row and column named {absent[0]!r}")
+    return covariance.loc[labels, labels]
+
+
+def _extra(rows: np.ndarray) -> Extra:
+    complete = rows[~np.isnan(rows).any(axis=1)]
+    if len(complete) < 2 or not np.isfinite(complete).all():
+        raise OptionError("The extra rows in covariance must be finite, and at least two complete")
+    return Extra(complete)

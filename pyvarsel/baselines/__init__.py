@@ -1,1 +1,0 @@
-"""R's `step` and glmnet's lasso. Arrays only."""

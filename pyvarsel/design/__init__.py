@@ -1,1 +1,0 @@
-"""What the numerical code sees: a response, a column store and terms. Arrays only."""

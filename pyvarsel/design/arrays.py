@@ -1,9 +1,0 @@
-"""Names for the kinds of array that the numerical code passes around."""
-
-import numpy as np
-from numpy.typing import NDArray
-
-Vector = NDArray[np.float64]
-Matrix = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]

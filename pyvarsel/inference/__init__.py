@@ -1,0 +1,1 @@
+"""Statements about terms that allow for their selection."""

@@ -1,0 +1,73 @@
+"""Drawing half-samples, and working on them in parallel."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pyvarsel import options
+from pyvarsel.arrays import Indices
+from pyvarsel.errors import DataError, LimitError, OptionError, SelectionWarning
+from pyvarsel.problem import Problem
+from pyvarsel.progress import progress
+
+T = TypeVar("T")
+
+FEWEST_ROWS = 8
+MOST_HALVES = 100_000
+
+
+def halves(problem: Problem, count: int, seed: object) -> list[Indices]:
+    """`count` half-samples, in disjoint pairs.
+
+    If one response fills half of the rows, as a binary one does, the other rows are shared out
+    evenly, so that no half is constant.
+    """
+    if count > MOST_HALVES:
+        raise LimitError(f"at most {MOST_HALVES:,} half-samples are drawn; got {count:,}")
+    if problem.n_units < FEWEST_ROWS:
+        raise DataError(
+            f"splitting in half needs at least {FEWEST_ROWS} rows; got {problem.n_units}"
+        )
+    values, counts = np.unique(problem.response.y, return_counts=True)
+    strata = (problem.response.y != values[counts.argmax()]) & (2 * counts.max() >= problem.n)
+    if 0 < strata.sum() < 4:
+        raise DataError(
+            f"splitting in half needs at least 4 rows whose response is not "
+            f"{values[counts.argmax()] + 0:g}; got {strata.sum()}"
+        )
+    random = np.random.default_rng(options.whole("seed", seed))
+    drawn = []
+    for _ in range(-(-count // 2)):
+        order = random.permutation(problem.n_units)[: problem.n_units // 2 * 2]
+        order = order[np.argsort(strata[order], kind="stable")]
+        drawn += [np.sort(order[::2]), np.sort(order[1::2])]
+    return drawn[:count]
+
+
+def run(
+    task: Callable[..., T], jobs: Sequence[tuple[Any, ...]], label: str, n_jobs: Any
+) -> list[T]:
+    """`task` on each tuple of arguments, through joblib. Their warnings come back as one a kind."""
+    from joblib import Parallel, delayed
+
+    if n_jobs is not None and (n_jobs := options.whole("n_jobs", n_jobs, -1)) == 0:
+        raise OptionError("n_jobs must be a positive number, or -1 for every core; got 0")
+    # Threads share the warning filters, so this outer catch restores them and takes any strays.
+    with warnings.catch_warnings(record=True) as strays:
+        done = Parallel(n_jobs)(delayed(_recorded)(task, *job) for job in progress(jobs, label))
+    raised = [each for _, caught in done for each in caught]
+    raised += [(stray.category, str(stray.message)) for stray in strays]
+    for category, count in Counter(category for category, _ in raised).items():
+        first = next(message for kind, message in raised if kind is category)
+        warnings.warn(f"{count:,} times in {len(jobs):,} {label}: {first}", category, stacklevel=3)
+    return [result for result, _ in done]
+
+
+def _recorded(task: Callable[..., T], *job: Any) -> tuple[T, list[tuple[type[Warning], str]]]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", SelectionWarning)
+        result = task(*job)
+    return result, [(each.category, str(each.message)) for each in caught]

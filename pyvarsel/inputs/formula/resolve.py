@@ -1,0 +1,151 @@
+"""A formula resolved against a table: its response, offsets and terms."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Mask
+from pyvarsel.errors import FormulaError
+from pyvarsel.inputs import syntax
+from pyvarsel.inputs.formula.algebra import Parser
+from pyvarsel.inputs.formula.terms import Column, Source
+from pyvarsel.inputs.tables.columns import Factor
+from pyvarsel.inputs.tables.table import Table
+
+_ROW_NAMES = ("", "Unnamed: 0", "...1")  # what pandas and readr call a column without a header
+_ROW_NUMBERS = [
+    spelling
+    for name in ("id", "index", "row", "rownames", "rowid", "no", "no.", "nr", "obs", "#")
+    for spelling in {name, name.upper(), name.title()}
+] + ["X", "序号", "编号"]
+
+
+@dataclass
+class Formula:
+    """Variables are numbered: first the table's columns, then the expressions."""
+
+    table: Table
+    mains: Indices
+    interactions: list[tuple[int, ...]] = field(default_factory=list)
+    expressions: list[Source] = field(default_factory=list)
+    intercept: bool = True
+    offsets: list[Source] = field(default_factory=list)
+    named: Collection[int] = ()  # the variables that did not come through `.` alone
+
+    def source(self, variable: int) -> Source:
+        p = len(self.table.names)
+        return (
+            Column(self.table.names[variable]) if variable < p else self.expressions[variable - p]
+        )
+
+    def leave_out(self, variables: Collection[int]) -> None:
+        self.mains = self.mains[~np.isin(self.mains, list(variables))]
+        self.interactions = [x for x in self.interactions if not any(v in variables for v in x)]
+
+    def leave_out_identifiers(self, rows: Mask) -> list[str]:
+        """Drop the columns that only tell rows apart, unless named. Returns a note on each."""
+        table, found = self.table, {}
+        if isinstance(table.names, list):
+            used = np.zeros(len(table.names) + len(self.expressions), bool)
+            used[self.mains] = True
+            used[list(set().union(*self.interactions))] = True
+            used[list(self.named)] = False
+            for j in np.flatnonzero(used[: len(table.names)] & ~table.plain).tolist():
+                if _all_different(table, j, rows):
+                    found[j] = "it has a different value in every row"
+            for name in (*_ROW_NAMES, *_ROW_NUMBERS):
+                k = table.positions.get(name)
+                if k is not None and used[k] and (name in _ROW_NAMES or _counts_rows(table, k)):
+                    found[k] = "it has no name" if name in _ROW_NAMES else "it numbers the rows"
+        if found:
+            self.leave_out(found)
+        return [f"{table.names[j]!r} was left out as an identifier: {found[j]}." for j in found]
+
+
+def _all_different(table: Table, j: int, rows: Mask) -> bool:
+    reading = table.read(table.names[j])
+    if not isinstance(reading, Factor):
+        return False
+    counts = np.bincount(reading.codes[rows] + 1)[1:]
+    return counts.sum() > 2 and counts.max() == 1
+
+
+def _counts_rows(table: Table, j: int) -> bool:
+    values = table.read(table.names[j])
+    if isinstance(values, Factor):
+        return False
+    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def all_columns(table: Table, reserved: Collection[str]) -> Formula:
+    """What `.` would give, for a call with X and y."""
+    formula = Formula(table, np.arange(len(table.names)))
+    if reserved:
+        formula.leave_out([table.position(name) for name in reserved])
+    return formula
+
+
+def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source, Formula]:
+    """The response and the rest. `.` skips the response's columns and those in `reserved`."""
+    sides = syntax.split(syntax.tokenize(text), "~")
+    if len(sides) != 2 or not sides[0]:
+        raise FormulaError(
+            f"a formula needs a response, one ~ and terms, as in 'y ~ .'; got {text[:60]!r}"
+        )
+    variables = _Variables(table)
+    outcome = variables.number(sides[0])
+    response = variables.formula.source(outcome)
+    variables.skipped = {table.position(name) for name in (*response.columns, *reserved)}
+    parser = Parser(sides[1], variables.number, variables.dot)
+    terms, formula = parser.parse(), variables.formula
+    formula.named = set(variables.first_seen)
+    formula.mains = np.fromiter(terms.mains, np.intp, len(terms.mains))
+    ordered = (tuple(sorted(product, key=variables.rank)) for product in terms.interactions)
+    formula.interactions = sorted(ordered, key=len)
+    formula.intercept = terms.intercept is not False
+    formula.offsets = [
+        formula.source(v) for v in dict.fromkeys(map(variables.number, parser.offsets))
+    ]
+    if outcome in terms.mains or terms.interactions:
+        formula.leave_out([outcome])
+    return response, formula
+
+
+class _Variables:
+    """Numbers the variables, and remembers the order in which the formula brought them up."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.formula = table, Formula(table, np.arange(0))
+        self.skipped: set[int] = set()
+        self.first_seen: dict[int, int] = {}
+        self.by_spelling: dict[str, int] = {}
+        self.dot_seen: int | None = None
+
+    def number(self, tokens: list[str]) -> int:
+        if (name := syntax.lone_name(tokens)) is not None:
+            variable = self.table.position(name)
+        else:
+            from pyvarsel.inputs.formula.expressions import Expression
+
+            expression = Expression(tokens, self.table)
+            fresh = len(self.table.names) + len(self.formula.expressions)
+            if (variable := self.by_spelling.setdefault(expression.spelling, fresh)) == fresh:
+                self.formula.expressions.append(expression)
+        self.first_seen.setdefault(variable, len(self.first_seen))
+        return variable
+
+    def dot(self) -> dict[int, None]:
+        if self.dot_seen is None:
+            self.dot_seen = len(self.first_seen)
+        columns = dict.fromkeys(range(len(self.table.names)))
+        for j in self.skipped:
+            del columns[j]
+        return columns
+
+    def rank(self, variable: int) -> tuple[float, int]:
+        """R writes an interaction's variables in the order of their first mention."""
+        seen: float = self.first_seen.get(variable, np.inf)
+        if self.dot_seen is not None and variable < len(self.table.names):
+            seen = min(seen, self.dot_seen - 0.5)
+        return seen, variable

@@ -1,0 +1,208 @@
+"""Variables and terms: how each becomes columns, with what labels, for old data and new."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import product
+from typing import Any, Protocol
+
+import numpy as np
+
+from pyvarsel.arrays import Mask, Matrix
+from pyvarsel.errors import DataError, FormulaError, LimitError
+from pyvarsel.inputs.syntax import quote
+from pyvarsel.inputs.tables.columns import (
+    Factor,
+    Reading,
+    as_factor,
+    as_numbers,
+    refuse_infinite,
+    relevelled,
+)
+from pyvarsel.inputs.tables.table import Table
+
+MAX_LEVELS = 2_000
+
+
+class Source(Protocol):
+    """Where a variable's values come from: a `Column` or an `Expression`."""
+
+    name: str  # in results
+    written: str  # within an interaction's name
+    spelling: str  # in a formula for this package and R
+    columns: list[str]
+
+    def learn(self, table: Table, rows: Mask) -> Reading: ...
+
+    def __call__(self, table: Table, is_factor: bool) -> Reading: ...
+
+
+class Column:
+    def __init__(self, name: str) -> None:
+        self.name, self.columns = name, [name]
+        self.written = self.spelling = quote(name)
+
+    def learn(self, table: Table, rows: Mask) -> Reading:
+        return table.read(self.name)
+
+    def __call__(self, table: Table, is_factor: bool) -> Reading:
+        if is_factor:
+            return as_factor(table.column(table.position(self.name)), self.name)
+        return table.read(self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    source: Source
+    suffixes: Sequence[str] = ("",)  # one for each column; for a factor, for each contrast
+    levels: list[Any] | None = None
+    contrasts: Matrix | None = None  # levels by contrasts; None compares each with the first
+
+    @classmethod
+    def learn(cls, source: Source, table: Table, rows: Mask) -> tuple[Variable, Reading]:
+        """The variable as `rows` show it, and its values there."""
+        reading = source.learn(table, rows)
+        if not isinstance(reading, Factor):
+            values = reading[rows]
+            refuse_infinite(values, rows, source.name)
+            if values.ndim == 1:
+                return cls(source), values
+            return cls(source, [f"[{i}]" for i in range(values.shape[1])]), values
+        codes = reading.codes[rows]
+        used = np.bincount(codes + 1, minlength=len(reading.levels) + 1)[1:] > 0
+        if used.sum() > MAX_LEVELS:
+            raise LimitError(
+                f"{source.name!r} has {used.sum():,} levels, and a factor may have at most "
+                f"{MAX_LEVELS:,}; merge rare levels, or leave it out with - {source.written}"
+            )
+        levels = [reading.levels[i] for i in np.flatnonzero(used)] or ["missing"]
+        factor = Factor(np.append(used.cumsum() - 1, -1)[codes], levels)
+        suffixes, contrasts = _contrasts(reading.contrast, levels, source.name)
+        return cls(source, suffixes, levels, contrasts), factor
+
+    def read(self, table: Table) -> Reading:
+        name, reading = self.source.name, self.source(table, self.levels is not None)
+        if self.levels is None:
+            numbers = as_numbers(reading, name)
+            if math.prod(numbers.shape[1:]) != len(self.suffixes) and not np.isnan(numbers).all():
+                raise DataError(f"{name!r} does not give as many columns as it did for the fit")
+            refuse_infinite(numbers, np.ones(table.n, bool), name)
+            return numbers
+        factor = reading if isinstance(reading, Factor) else as_factor(reading, name)
+        return relevelled(factor, self.levels, name, "the fit has not seen; it knows")
+
+    def labels(self, full: bool) -> Sequence[str]:
+        return [f"[{level}]" for level in self.levels] if full and self.levels else self.suffixes
+
+    def coding(self, full: bool) -> Matrix:
+        """A factor's row for each level: indicators if `full`, or else contrasts."""
+        size = len(self.levels or self.suffixes)
+        if full or self.levels is None:
+            return np.eye(size)
+        return np.eye(size)[:, 1:] if self.contrasts is None else self.contrasts
+
+    def matrix(self, reading: Reading, full: bool) -> Matrix:
+        if not isinstance(reading, Factor):
+            values = reading if reading.ndim == 2 else reading[:, None]
+            return np.broadcast_to(values, (len(values), len(self.suffixes)))
+        coding = self.coding(full)
+        return np.vstack([coding, np.full(coding.shape[1], np.nan)])[reading.codes]
+
+
+def _contrasts(contrast: Any, levels: list[Any], name: str) -> tuple[list[str], Matrix | None]:
+    if len(levels) == 1:  # a column of zeros, which is then reported as constant
+        return [f"[T.{levels[0]}]"], np.zeros((1, 1))
+    if contrast is None:
+        return [f"[T.{level}]" for level in levels[1:]], None
+    from patsy.contrasts import code_contrast_matrix
+
+    try:
+        coded = code_contrast_matrix(False, levels, contrast)
+    except Exception as error:
+        raise FormulaError(f"cannot make the contrasts of {name!r}: {error}") from error
+    if coded.matrix.shape[0] != len(levels) or not coded.matrix.size:
+        raise FormulaError(f"the contrasts of {name!r} need a row for each of its levels")
+    return coded.column_suffixes, coded.matrix.astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A product of variables. The first varies fastest among its columns, as in R and patsy."""
+
+    variables: tuple[Variable, ...]
+    full: tuple[bool, ...] = (False,)  # the factors that get a column for every level
+
+    @cached_property
+    def name(self) -> str:
+        if len(self.variables) == 1:
+            return self.variables[0].source.name
+        return ":".join(variable.source.written for variable in self.variables)
+
+    @property
+    def spelling(self) -> str:
+        return ":".join(variable.source.spelling for variable in self.variables)
+
+    @property
+    def width(self) -> int:
+        return math.prod(len(variable.labels(full)) for variable, full in self._parts())
+
+    @property
+    def labels(self) -> list[str]:
+        alone = len(self.variables) == 1
+        parts = [
+            [(v.source.name if alone else v.source.written) + suffix for suffix in v.labels(full)]
+            for v, full in self._parts()
+        ]
+        return [":".join(reversed(labels)) for labels in product(*reversed(parts))]
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for variable in self.variables for name in variable.source.columns]
+
+    def matrix(self, readings: Iterable[Reading]) -> Matrix:
+        pairs = zip(self._parts(), readings, strict=True)
+        return reduce(_row_products, (v.matrix(reading, full) for (v, full), reading in pairs))
+
+    def __call__(self, table: Table) -> Matrix:
+        return self.matrix(variable.read(table) for variable in self.variables)
+
+    def recoded(self, full: Sequence[bool], order: Sequence[int]) -> tuple[Term, Matrix]:
+        """This term with contrasts where `full` is false, and then its variables in `order`.
+
+        Also the matrix that takes the old columns to the new.
+        """
+        maps: list[Any] = [
+            variable.coding(False) if was and not stays else np.eye(len(variable.labels(was)))
+            for (variable, was), stays in zip(self._parts(), full, strict=True)
+        ]
+        mapping: Any = reduce(np.kron, maps[::-1])
+        places = np.arange(mapping.shape[1]).reshape([m.shape[1] for m in maps], order="F")
+        term = Term(tuple(self.variables[i] for i in order), tuple(full[i] for i in order))
+        return term, mapping[:, places.transpose(order).ravel(order="F")]
+
+    def _parts(self) -> Iterable[tuple[Variable, bool]]:
+        return zip(self.variables, self.full, strict=True)
+
+
+def _row_products(fast: Matrix, slow: Matrix) -> Matrix:
+    products = slow[:, :, None] * fast[:, None, :]
+    return products.reshape(len(fast), fast.shape[1] * slow.shape[1])
+
+
+@dataclass(frozen=True)
+class GivenTerm:
+    """A term whose columns came ready made, and are found in new data by their position."""
+
+    name: str
+    labels: list[str]
+    columns: list[str]
+
+    @property
+    def spelling(self) -> str:
+        return self.name
+
+    def __call__(self, table: Table) -> Matrix:
+        return np.column_stack([as_numbers(table.read(name), name) for name in self.columns])

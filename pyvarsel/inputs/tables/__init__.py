@@ -1,0 +1,1 @@
+"""Frames, matrices and vectors, read as numbers and factors."""

@@ -1,0 +1,161 @@
+"""One column, read as numbers or as a factor, or refused."""
+
+import datetime
+import math
+import re
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyvarsel.arrays import Indices, Mask, Vector
+from pyvarsel.errors import DataError
+from pyvarsel.inputs.syntax import listing, quote
+
+R_INTEGER_NA = -(2**31)  # as reticulate sends it
+
+_DATE = re.compile(r"\s*\d{1,4}([-/.年])\d{1,2}(\1|月)\d{1,4}日?([ T]\d\d?:.*)?\s*")
+_DRESSED_NUMBER = re.compile(r"\s*[-+−–(']?[$€£¥￥]?\s?-?\d[\d.,'’\s]*([eE][-+]?\d+)?[%€$)-]?\s*")
+_TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
+
+
+class Factor(NamedTuple):
+    codes: Indices  # -1 where missing
+    levels: list[Any]
+    contrast: Any = None  # as given to patsy's C()
+
+
+Reading = Vector | Factor
+
+
+def read(values: Any, name: str) -> Reading:
+    """A one-dimensional array or Series as float64, with NaN where missing, or as a factor."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
+        return as_factor(values, name)
+    if dtype.kind in "fiu":
+        if isinstance(dtype, np.dtype):
+            numbers = np.array(values, dtype=float)
+        else:
+            numbers = values.to_numpy(dtype=float, na_value=np.nan, copy=True)
+        if dtype.kind == "i":
+            numbers[numbers == R_INTEGER_NA] = np.nan
+        return numbers
+    return _read_objects(as_factor(values, name), name)
+
+
+def as_factor(values: Any, name: str) -> Factor:
+    """`values` as levels, whatever they look like: sorted, or in a categorical's own order."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = pd.Categorical(values)
+        return Factor(values.codes.astype(np.intp), values.categories.tolist())
+    if values.dtype.kind in "SUMm" and isinstance(values, np.ndarray):
+        values = pd.Series(values.astype(str) if values.dtype.kind == "S" else values)
+    try:
+        codes, found = pd.factorize(values)
+    except (TypeError, NotImplementedError) as error:
+        raise DataError(f"{name!r} holds lists or other objects, not single values") from error
+    levels = [level.item() if isinstance(level, np.generic) else level for level in found.tolist()]
+    try:
+        order = sorted(range(len(levels)), key=levels.__getitem__)
+    except TypeError:
+        order = sorted(range(len(levels)), key=lambda i: str(levels[i]))
+    return Factor(np.append(np.argsort(order), -1)[codes], [levels[i] for i in order])
+
+
+def as_numbers(reading: Reading, name: str) -> Vector:
+    """`reading` where only numbers will do. True and False count as 1 and 0."""
+    if not isinstance(reading, Factor):
+        return reading
+    numbers = np.array([*map(_number, reading.levels), np.nan])[reading.codes]
+    if (wrong := np.isnan(numbers) & (reading.codes >= 0)).any():
+        raise DataError(f"{name!r} must hold numbers, but has {_first(reading, wrong)}")
+    return numbers
+
+
+def relevelled(factor: Factor, levels: list[Any], name: str, fault: str) -> Factor:
+    """`factor` coded by `levels`, which must hold all that occur."""
+    known: dict[Any, int] = {str(level): i for i, level in enumerate(levels)}
+    known |= {level: i for i, level in enumerate(levels)}
+    places = [known.get(level, known.get(str(level), -1)) for level in factor.levels]
+    codes = np.array([*places, -1])[factor.codes]
+    if (unknown := (codes < 0) & ~absent(factor)).any():
+        level = factor.levels[factor.codes[unknown.argmax()]]
+        raise DataError(f"{name!r} has the level {level!r}, which {fault}: {listing(levels)}")
+    return Factor(codes, levels)
+
+
+def absent(reading: Reading) -> Mask:
+    if isinstance(reading, Factor):
+        return reading.codes < 0
+    return np.isnan(reading) if reading.ndim == 1 else np.isnan(reading.sum(axis=1))
+
+
+def refuse_infinite(values: Vector, rows: Mask, name: str) -> None:
+    """`values` are those of the caller's `rows`."""
+    if (infinite := np.isinf(values)).any():
+        first = tuple(np.argwhere(infinite)[0])
+        raise DataError(
+            f"{name!r} has {values[first]} in {row_name(np.flatnonzero(rows)[first[0]])}; "
+            "correct the value, or make it missing"
+        )
+
+
+def row_name(position: int) -> str:
+    return f"row {position + 1} (position {position})"
+
+
+def _read_objects(factor: Factor, name: str) -> Reading:
+    """Text and Python objects. Numbers are numbers however stored, and never become levels."""
+    levels, codes = factor.levels, factor.codes
+    if levels and all(isinstance(level, bool) for level in levels):
+        return factor
+
+    def where(flags: Any) -> Mask:
+        return np.append(np.asarray(flags, dtype=bool), False)[codes]
+
+    def mostly(flags: Any) -> bool:
+        return bool(2 * sum(flags) > len(levels) or 2 * where(flags).sum() > (codes >= 0).sum())
+
+    numbers = np.array([_number(level) for level in levels])
+    blank = np.array([isinstance(level, str) and not level.strip() for level in levels], bool)
+    other = np.isnan(numbers) & ~blank
+    if not other.any():
+        return np.append(numbers, np.nan)[codes]
+    leave_out = f"leave it out with - {quote(name)}"
+    dates = [_is_date(level) for level in levels]
+    if mostly(dates):
+        raise DataError(
+            f"{name!r} holds dates or times, such as {_first(factor, where(dates))}; "
+            f"convert it to numbers, or {leave_out}"
+        )
+    if any(odd := other & [not isinstance(level, str) for level in levels]):
+        raise DataError(f"{name!r} has {_first(factor, where(odd))}: not a real number or text")
+    dressed = [isinstance(x, str) and _DRESSED_NUMBER.fullmatch(x) is not None for x in levels]
+    if mostly(~np.isnan(numbers) | dressed):
+        raise DataError(
+            f"{name!r} looks numeric, but has {_first(factor, where(other))}; correct the value "
+            f"or make it missing, write factor({quote(name)}) if these are levels, or {leave_out}"
+        )
+    return factor
+
+
+def _number(value: object) -> float:
+    # Python reads 1_2 as twelve; in a table it is a label.
+    if isinstance(value, Real | Decimal) or (isinstance(value, str) and "_" not in value):
+        try:
+            return math.nan if value == R_INTEGER_NA else float(value)
+        except (ValueError, OverflowError):
+            pass
+    return math.nan
+
+
+def _is_date(value: object) -> bool:
+    return bool(_DATE.fullmatch(value)) if isinstance(value, str) else isinstance(value, _TIMES)
+
+
+def _first(factor: Factor, rows: Mask) -> str:
+    row = int(rows.argmax())
+    return f"{str(factor.levels[factor.codes[row]])[:60]!r} in {row_name(row)}"

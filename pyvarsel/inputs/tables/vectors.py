@@ -1,0 +1,100 @@
+"""The response, the weights and the offset: one value for each row."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyvarsel.arrays import Mask, Vector
+from pyvarsel.errors import DataError
+from pyvarsel.inputs.syntax import listing
+from pyvarsel.inputs.tables.columns import (
+    Factor,
+    Reading,
+    as_numbers,
+    read,
+    refuse_infinite,
+    row_name,
+)
+from pyvarsel.inputs.tables.table import Table, as_array
+from pyvarsel.responses.base import Response
+
+
+def by_row(values: Any, name: str, n: int, index: pd.Index | None = None) -> Reading:
+    """The argument `name`, which must pair up with `n` rows labelled by `index`."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if not isinstance(values, pd.Series | pd.Categorical):
+        try:
+            values = np.atleast_1d(as_array(values))
+        except (TypeError, ValueError) as error:
+            raise DataError(f"{name} cannot be read as a vector: {error}") from error
+        if values.shape[1:] == (1,):
+            values = values[:, 0]
+    if values.shape != (n,):
+        got = f"{len(values):,}" if values.ndim == 1 else f"the shape {values.shape}"
+        raise DataError(f"{name} must have one value for each of the {n:,} rows; got {got}")
+    if index is not None and isinstance(values, pd.Series) and not index.equals(values.index):
+        raise DataError(
+            f"the pandas index of {name} disagrees with that of the data; align them by label "
+            "with .loc, or pair them by position with .to_numpy()"
+        )
+    return read(values, name)
+
+
+def numbers(values: Any, name: str, table: Table) -> Vector:
+    """An argument that is a numeric vector, or the name of such a column."""
+    if isinstance(values, str):
+        return as_numbers(table.read(values), values)
+    return as_numbers(by_row(values, name, table.n, table.index), name)
+
+
+def check_weights(weights: Vector) -> Vector:
+    _refuse((weights < 0) | np.isinf(weights), weights, "weights must be finite and not negative")
+    return weights
+
+
+def response(
+    reading: Reading, name: str, rows: Mask, family: type[Response]
+) -> tuple[Vector, list[str]]:
+    """The response on `rows` as numbers that suit `family`, and a note on how it was coded."""
+    if isinstance(reading, Factor):
+        return _events(reading, name, rows, family)
+    if reading.ndim != 1:
+        raise DataError(f"the response {name!r} must be a single column")
+    y = reading[rows]
+    refuse_infinite(y, rows, name)
+    rule = f'with family="{family.name}", {name!r} {family.rule}'
+    _refuse(rows & ~family.admits(reading), reading, rule)
+    return y, []
+
+
+def require_variation(response: Response, name: str) -> None:
+    low, high = response.varying().min(), response.varying().max()
+    if low == high:
+        raise DataError(f"the response {name!r} is constant, so there is nothing to explain")
+    if not 1e-150 < max(-low, high) < 1e150:
+        raise DataError(f"the response {name!r} is too large or too small to square; rescale it")
+
+
+def _events(
+    factor: Factor, name: str, rows: Mask, family: type[Response]
+) -> tuple[Vector, list[str]]:
+    used, codes = np.unique(factor.codes[rows], return_inverse=True)
+    levels = [factor.levels[code] for code in used]
+    if len(levels) > 2:
+        raise DataError(
+            f"the response {name!r} must be numeric, or have two levels with "
+            f'family="binomial"; it has the levels {listing(levels)}'
+        )
+    if len(levels) == 2 and not family.takes_levels:
+        raise DataError(
+            f'the response {name!r} has the two levels {listing(levels)}; use family="binomial"'
+        )
+    return codes.astype(float), [f"The event is {name} = {levels[-1]!r}, against {levels[0]!r}."]
+
+
+def _refuse(wrong: Mask, values: Vector, rule: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise DataError(f"{rule}; got {values[row]:g} in {row_name(row)}")

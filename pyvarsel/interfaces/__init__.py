@@ -1,0 +1,1 @@
+"""The command line, and the function that R calls."""

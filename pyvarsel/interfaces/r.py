@@ -1,0 +1,191 @@
+"""The one function that the R package calls.
+
+R sends a model matrix, and gets back dicts, scalars and numpy arrays. No pandas object crosses,
+since reticulate corrupts Arrow strings. A table goes as `{"@table": columns}`, and a labelled
+vector as `{"@names": ..., "@values": ...}`. Positions count from 1, both ways.
+"""
+
+import io
+import warnings
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pyvarsel
+from pyvarsel.api.labelling import selection
+from pyvarsel.api.resampling import SHARED
+from pyvarsel.errors import InputError, SelectionWarning
+from pyvarsel.inputs.encoder import Recipe
+from pyvarsel.inputs.formula.catalogue import GivenCatalogue
+from pyvarsel.inputs.formula.coding import Candidates, on_rows
+from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.inputs.prepare import Outcome, assemble, constrain
+from pyvarsel.inputs.tables.table import Numbered, as_table
+from pyvarsel.inputs.tables.vectors import by_row
+from pyvarsel.results.el_test import ELTest
+from pyvarsel.results.plain_data import contents
+from pyvarsel.results.selection import Selection
+from pyvarsel.results.stability import Stability
+from pyvarsel.results.summary import CAVEAT, PENALISED
+from pyvarsel.selectors.choice import Choice
+from pyvarsel.variation.estimate import Estimate
+
+
+def call(name: str, given: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Run a public function, or "refit" or "conf_int", on the columns in `given`.
+
+    For "interval", `given` is a stored explained variation. The answer has the `value` or an
+    `error`, with the `warnings` and the printed `output`.
+    """
+    answer: dict[str, Any] = {}
+    with warnings.catch_warnings(record=True) as caught, redirect_stdout(io.StringIO()) as output:
+        warnings.simplefilter("always", SelectionWarning)
+        try:
+            # Arrow strings would only have to be converted back.
+            with pd.option_context("future.infer_string", False):
+                answer["value"] = for_r(_run(name, given, options))
+        except InputError as error:
+            answer["error"] = _condition(error)
+    raised = [_condition(each.message) for each in caught]
+    return answer | {"warnings": raised, "output": output.getvalue()}
+
+
+def stored(fit: Selection) -> dict[str, Any]:
+    """The keys of `to_dict()` with positions from 1, and what R needs to ask for intervals."""
+    kept, refit = contents(fit), fit.refit
+    return kept | {
+        "positions": np.array(fit.positions, int) + 1,
+        "rows_left_out": kept["rows_left_out"] + 1,
+        "rows": fit.rows,
+        "coef": fit.coef,
+        "glance": {"@table": {name: [value] for name, value in refit.statistics.items()}},
+        "caveat": PENALISED if refit.penalised else CAVEAT,
+        "refit": {
+            "x": refit.Z[:, refit.encoder.intercept :],
+            "y": refit.response.y,
+            "weights": refit.response.weights,
+            "offset": refit.response.offset,
+            "linear": refit.fit.eta,
+        },
+    }
+
+
+def for_r(value: Any) -> Any:
+    """`value` in the forms that reach R intact. An empty list is an empty character vector."""
+    if isinstance(value, pd.DataFrame):
+        return {"@table": {name: _vector(column) for name, column in value.items()}}
+    if isinstance(value, pd.Series):
+        return {"@names": _vector(value.index), "@values": _vector(value)}
+    if isinstance(value, Mapping):
+        return {key: for_r(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return _vector(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _vector(values: Any) -> np.ndarray:
+    if isinstance(values, list | tuple):
+        values = [np.nan if x is None else x for x in values] or np.array([], str)
+    array = np.asarray(values)
+    return array.astype({"O": str, "i": np.int32}.get(array.dtype.kind, array.dtype))
+
+
+def _condition(raised: Exception | str) -> dict[str, str]:
+    return {"kind": type(raised).__name__, "message": str(raised)}
+
+
+def _prepare(
+    shared: dict[str, Any],
+    x: Any,
+    y: Any,
+    response: str,
+    intercept: bool,
+    levels: list[str] | None = None,
+    terms: list[str] | str | None = None,
+    labels: list[str] | str | None = None,
+    assign: Any = None,
+    requires: Mapping[str, Any] | None = None,
+) -> ModelFrame:
+    """Read a model matrix that R has built, less its intercept column.
+
+    `assign` gives each column's term and `requires` each term's margins. By default each column
+    is a term, named as R's `as.data.frame` would name it.
+    """
+    table, p = as_table(x, "X"), x.shape[1]
+    names = _unnamed(p) if terms is None else _texts(terms)
+    if levels is not None:
+        codes = np.nan_to_num(np.atleast_1d(y)).astype(int) - 1
+        y = pd.Categorical.from_codes(codes, pd.Index(levels))
+    owners = np.arange(p) if assign is None else np.ravel(assign)
+    starts = np.append(np.flatnonzero(np.diff(owners, prepend=-1)), p)
+    needs = {int(t) - 1: np.sort(m, axis=None).astype(int) - 1 for t, m in (requires or {}).items()}
+    margins = {t: tuple(needed.tolist()) for t, needed in needs.items() if len(needed)}
+    spelt = names if labels is None else _texts(labels)
+    catalogue, store = GivenCatalogue(names, spelt, starts, Numbered(p)), table.store(np.arange(p))
+    keep, max_terms = shared.pop("keep", None), shared.pop("max_terms", None)
+
+    def candidates(rows: Any) -> Candidates:
+        return Candidates(catalogue, on_rows(store, rows), starts, margins)
+
+    outcome = Outcome(response, response, by_row(y, "y", table.n))
+    recipe = Recipe(width=p, named=False)
+    frame = assemble(table, outcome, candidates, recipe, lambda _: [], intercept, **shared)
+    return constrain(frame, keep, max_terms)
+
+
+def _texts(given: list[str] | str) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+@lru_cache(maxsize=1)
+def _unnamed(p: int) -> list[str]:
+    return [f"V{j}" for j in range(1, p + 1)]
+
+
+def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
+    if name == "interval":
+        estimate: dict[str, Any] = {f.name: given.get(f.name) for f in fields(Estimate)}
+        return Estimate(**estimate).interval(**options)
+    own = {key: value for key, value in options.items() if key not in SHARED}
+    frame = _prepare({key: options[key] for key in SHARED if key in options}, **given)
+    if name in ("refit", "conf_int"):
+        fit = selection(frame, Choice(tuple(range(frame.problem.n_terms)), ""), name)
+        return stored(fit) if name == "refit" else fit.conf_int(**own).to_numpy()
+    if "extra_rows" in own:
+        own["covariance"] = pd.DataFrame(own.pop("extra_rows")).add_prefix("x")
+    selector = [own.pop("selector")] if "selector" in own else []
+    result = getattr(pyvarsel, name)(*selector, frame, **own)
+    if own.get("n_jobs", 1) != 1:
+        from joblib.externals.loky import get_reusable_executor
+
+        # R exits without finalising Python, which would leave the workers idling for minutes.
+        get_reusable_executor(reuse=True).shutdown()
+    if isinstance(result, Selection):
+        return stored(result)
+    if isinstance(result, pd.DataFrame):
+        return {"table": result.reset_index(drop=result.index.name is None), **result.attrs}
+    if isinstance(result, ELTest):
+        return _public(result) | {"coef": result.coef, "hypothesis": pd.Series(result.hypothesis)}
+    if isinstance(result, Stability):
+        return _public(result) | {"selected": result.selected} | _submodels(result, frame)
+    return result.to_dict()
+
+
+def _public(result: Any) -> dict[str, Any]:
+    return {f.name: getattr(result, f.name) for f in fields(result) if f.name[0] != "_"}
+
+
+def _submodels(result: Stability, frame: ModelFrame) -> dict[str, Any]:
+    """The terms that any half-sample chose, and a column of coefficients for each half-sample."""
+    problem, terms = frame.problem, np.flatnonzero(result.frequency)
+    columns, first = problem.columns.of(terms), int(problem.intercept)
+    coef = np.zeros((first + len(columns), len(result._models)))
+    for k, (model, chosen) in enumerate(zip(result._models, result._positions, strict=True)):
+        places = first + np.searchsorted(columns, problem.columns.of(chosen))
+        coef[[*range(first), *places], k] = model.coef
+    return {"positions": terms + 1, "submodels": coef, "family": problem.response.name}

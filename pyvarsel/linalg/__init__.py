@@ -1,0 +1,1 @@
+"""Least squares and its updates, Newton's method, and Cholesky's. Arrays only."""

@@ -1,0 +1,138 @@
+"""A few hundred terms, brought into memory in the form that least squares needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, spans
+from pyvarsel.linalg import kernels
+from pyvarsel.matrices.columns import Columns
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """Columns and a response, centred and multiplied by root weights. Terms are renumbered."""
+
+    terms: Indices  # each term's number in the problem
+    columns: Matrix  # one per row, of unit length, or zero if constant
+    y: Vector
+    starts: Indices
+    requires: Mapping[int, Terms]
+    bundled: bool  # each term carries its margins' columns too, and so can enter before them
+
+    @classmethod
+    def read(
+        cls, X: Columns, y: Vector, of: Iterable[int], margins: Mapping[int, Terms], bundled: bool
+    ) -> Standardised:
+        terms = of if isinstance(of, np.ndarray) else np.fromiter(of, np.intp)
+        parts, widths, requires = terms, X.widths[terms], {}
+        if margins:
+            local = {term: at for at, term in enumerate(terms.tolist())}
+            needs = [margins.get(term, ()) for term in terms.tolist()]
+            requires = {
+                at: tuple(local[t] for t in need if t in local)
+                for at, need in enumerate(needs)
+                if need
+            }
+            if bundled:
+                bundles = [[*need, term] for need, term in zip(needs, terms.tolist(), strict=True)]
+                parts = np.array([t for bundle in bundles for t in bundle], dtype=np.intp)
+                widths = np.array([X.widths[bundle].sum() for bundle in bundles], np.intp)
+        columns = np.ascontiguousarray(X.store.take(X.of(parts)).T)
+        root = np.sqrt(X.weights)
+        kernels.standardise(columns, root, X.intercept)
+        starts = np.concatenate([[0], widths.cumsum()])
+        return cls(terms, columns, X.centred(y) * root, starts, requires, bundled)
+
+    def responding(self, X: Columns, y: Vector) -> Standardised:
+        """These columns, as they were read from `X`, with another response."""
+        return replace(self, y=X.centred(y) * np.sqrt(X.weights))
+
+    def compressed(self) -> Standardised:
+        """For tall data, the same inner products in only as many rows as there are columns."""
+        m, n = self.columns.shape
+        if n < max(4 * (m + 1), 500):
+            return self
+        try:
+            lower = np.linalg.cholesky(self.columns @ self.columns.T)
+        except np.linalg.LinAlgError:
+            lower = np.zeros((m, m))
+        if (lower.diagonal() < 0.03).any():  # Cholesky is fast, but would lose digits here
+            both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
+            return replace(self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy())
+        along = np.linalg.solve(lower, self.columns @ self.y)
+        residual = self.y - np.linalg.solve(lower.T, along) @ self.columns
+        y = np.append(along, np.linalg.norm(residual))
+        return replace(self, columns=np.column_stack([lower, np.zeros(m)]).copy("C"), y=y)
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.terms)
+
+    @cached_property
+    def floor(self) -> float:
+        """The RSS below which a fit is exact, and what is left is rounding."""
+        return max(1e-22 * float(self.y @ self.y), 1e-300)
+
+    @cached_property
+    def widths(self) -> Indices:
+        return np.diff(self.starts)
+
+    @cached_property
+    def owner(self) -> Indices:
+        """The term of each column."""
+        return np.repeat(np.arange(self.n_terms), self.widths)
+
+    @cached_property
+    def blocks(self) -> Vector:
+        """Each term's Gram matrix, flattened, one after another."""
+        if len(self.columns) == self.n_terms:
+            return np.vecdot(self.columns, self.columns)
+        parts = np.split(self.columns, self.starts[1:-1])
+        return np.concatenate([(part @ part.T).ravel() for part in parts])
+
+    def distinct_rows(self) -> int:
+        """How many rows count. On wide data a repeated row, as in a bootstrap, counts once.
+
+        Otherwise some subset would fit the few distinct rows exactly, with many df to spare. Rows
+        can also agree by chance, so this holds only if one column alone tells the others apart.
+        """
+        n, ordered = len(self.y), np.sort(self.y)
+        if (ordered[1:] != ordered[:-1]).all() or len(self.columns) < n / 2:
+            return n
+        some = np.vstack([self.y, self.columns[:10]])
+        distinct = np.unique(some, axis=1).shape[1]
+        return distinct if any(len(np.unique(row)) == distinct for row in some[1:]) else n
+
+    def columns_of(self, terms: Iterable[int]) -> Indices:
+        return spans(self.starts, terms)
+
+    def local(self, terms: Terms) -> list[int]:
+        """The numbers here of some of the problem's terms, if `terms` is in order."""
+        return np.searchsorted(self.terms, terms).tolist()
+
+    def with_margins(self, members: list[int]) -> Terms:
+        """`members` in the order given, each once, and each after all that it requires."""
+        if self.requires:
+            members = [t for member in members for t in (*self.requires.get(member, ()), member)]
+        return tuple(dict.fromkeys(members))
+
+    def first_of_twins(self, terms: Terms, forced: Terms) -> Terms:
+        """The problem's `terms`, with each free column replaced by the first identical one here."""
+        single = self.widths == 1
+        free = [t for t in self.local(terms) if single[t] and self.terms[t] not in forced]
+        if self.requires or not free:
+            return terms
+        same = duplicates(self.columns[self.starts[free]], self.columns)
+        first = (same[:, self.starts[:-1]] & single).argmax(axis=1)
+        twins = dict(zip(self.terms[free].tolist(), self.terms[first].tolist(), strict=True))
+        return tuple(sorted({twins.get(term, term) for term in terms}))
+
+
+def duplicates(A: Matrix, B: Matrix) -> Mask:
+    """Which rows of `A` equal which rows of `B`, up to sign. All have unit length."""
+    return np.abs(A @ B.T) > 1 - 1e-12

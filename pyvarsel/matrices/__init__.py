@@ -1,0 +1,1 @@
+"""Dense, sparse and Dask matrices behind one interface, each read where it lies."""

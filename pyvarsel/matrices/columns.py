@@ -1,0 +1,85 @@
+"""The candidate columns, grouped into terms, and what one pass tells of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector, spans
+from pyvarsel.matrices.store import Moments, Store
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Term `t` owns the columns `starts[t]:starts[t + 1]` of the store. The intercept has none."""
+
+    store: Store
+    starts: Indices
+    weights: Vector
+    intercept: bool = True
+    original: Columns | None = None  # the same under other weights, which knows what is constant
+
+    def reweighted(self, weights: Vector) -> Columns:
+        if weights is self.weights:
+            return self
+        return replace(self, weights=weights, original=self.original or self)
+
+    @property
+    def n(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def widths(self) -> Indices:
+        return self.original.widths if self.original else np.diff(self.starts)
+
+    @cached_property
+    def moments(self) -> Moments:
+        return self.store.moments(self.weights)
+
+    @cached_property
+    def squares(self) -> Vector:
+        """Each column's weighted sum of squares: about its mean if there is an intercept."""
+        mean, squares = self.moments
+        return squares if self.intercept else squares + self.weights.sum() * mean**2
+
+    @cached_property
+    def constant(self) -> Mask:
+        """The terms that can explain nothing: constant, or zero if there is no intercept."""
+        if self.original:
+            return self.original.constant
+        single = len(self.squares) == len(self.widths)
+        return (self.squares if single else np.add.reduceat(self.squares, self.starts[:-1])) == 0
+
+    @cached_property
+    def _scales(self) -> Vector:
+        return 1 / np.sqrt(np.where(self.squares > 0, self.squares, np.inf))
+
+    def of(self, terms: Iterable[int]) -> Indices:
+        """The store's columns for `terms`, in the order given."""
+        return spans(self.starts, terms)
+
+    def owners(self, columns: Indices) -> Indices:
+        """The term of each of the store's `columns`."""
+        return np.searchsorted(self.starts, columns, side="right") - 1
+
+    def batches(self, terms: Indices) -> list[Indices]:
+        """`terms` in groups of about a million cells."""
+        group = self.widths[terms].cumsum() * self.n // 10**6
+        return np.split(terms, np.flatnonzero(np.diff(group)) + 1) if len(terms) else []
+
+    def centred(self, values: Matrix) -> Matrix:
+        """`values` less their weighted mean, if there is an intercept."""
+        return values - self.weights @ values / self.weights.sum() if self.intercept else values
+
+    def correlate(self, V: Matrix) -> Matrix:
+        """Cosines between the rows of `V` and the centred columns times root weights: one pass."""
+        lengths = np.sqrt(np.einsum("ki,ki->k", V, V))[:, None]
+        V = V * np.sqrt(self.weights) / np.where(lengths > 0, lengths, 1)
+        products = self.store.cross(V)
+        if self.intercept:
+            products -= V.sum(axis=1)[:, None] * self.moments.mean
+        products *= self._scales
+        return products

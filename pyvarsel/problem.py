@@ -1,0 +1,114 @@
+"""The selection problem, free of names and tables: all that the numerical code sees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.linalg.newton import Fit
+from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.responses.base import Response
+from pyvarsel.responses.gaussian import Gaussian
+
+# The stages of a round each ask for the fit of the same model.
+_latest: WeakKeyDictionary[Problem, tuple[Terms, LeastSquares]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A response and its candidate terms, numbered from 0, on the rows that are used."""
+
+    response: Response
+    columns: Columns  # under the response's weights
+    requires: Mapping[int, Terms] = field(default_factory=dict)  # all of a term's margins
+    keep: Terms = ()  # forced in, with their margins
+    max_terms: int | None = None  # counting those in `keep`
+    units: Indices | None = None  # each row's sampling unit, from 0; by default the row itself
+
+    @property
+    def n(self) -> int:
+        return len(self.response.y)
+
+    @property
+    def n_units(self) -> int:
+        """The number of independent observations, which is what evidence depends on."""
+        return self.n if self.units is None else int(self.units.max()) + 1
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.columns.starts) - 1
+
+    @property
+    def intercept(self) -> bool:
+        return self.columns.intercept
+
+    @cached_property
+    def n_candidates(self) -> int:
+        """How many terms a selector has to decide on."""
+        varies = ~self.columns.constant
+        return int(np.count_nonzero(varies) - varies[list(self.keep)].sum())
+
+    @cached_property
+    def correlation(self) -> Vector:
+        """Each column's weighted correlation with the response; 0 for a constant column."""
+        y = self.columns.centred(self.response.varying())
+        return self.columns.correlate(y[None] * np.sqrt(self.response.weights))[0]
+
+    def width(self, terms: Iterable[int]) -> int:
+        return int(self.columns.widths[list(terms)].sum())
+
+    def with_margins(self, terms: Iterable[int]) -> Terms:
+        """`terms` and all that they require, in order."""
+        found = set(map(int, terms))
+        return tuple(sorted(found.union(*(self.requires.get(term, ()) for term in found))))
+
+    def matrix(self, terms: Iterable[int]) -> Matrix:
+        """The model matrix of `terms`, led by a column of ones if there is an intercept."""
+        X = self.columns.store.take(self.columns.of(terms))
+        return np.column_stack([np.ones(self.n), X]) if self.intercept else X
+
+    def fit(self, terms: Iterable[int]) -> Fit:
+        return self.response.fit(self.matrix(terms))
+
+    def standardised(self, terms: Iterable[int], bundled: bool = False) -> Standardised:
+        """`terms` in memory, for least squares on the response less any offset."""
+        y = self.response.varying()
+        return Standardised.read(self.columns, y, terms, self.requires, bundled)
+
+    def least_squares(self, terms: Terms) -> LeastSquares:
+        """The fit on `terms` alone, with a residual for each row."""
+        if (known := _latest.get(self)) is None or known[0] != terms:
+            known = _latest[self] = terms, LeastSquares(self.standardised(terms), range(len(terms)))
+        return known[1]
+
+    def with_response(self, response: Response) -> Problem:
+        return replace(self, response=response, columns=self.columns.reweighted(response.weights))
+
+    def linear(self, y: Vector, weights: Vector | None = None) -> Problem:
+        """The least-squares problem for another response, with no offset, on the same columns."""
+        weights = self.response.weights if weights is None else weights
+        return self.with_response(Gaussian(y, weights, np.zeros(self.n)))
+
+    def linearised(self, fit: Fit) -> Problem:
+        """The least-squares problem that matches this one near `fit`."""
+        eta = fit.eta.clip(-30, 30)
+        residuals, weights = self.response.working(eta)
+        return self.linear(eta - self.response.offset + residuals, weights)
+
+    def rows_of(self, units: Indices) -> Indices:
+        return units if self.units is None else np.flatnonzero(np.isin(self.units, units))
+
+    def subsample(self, units: Indices) -> Problem:
+        """The same problem on these sampling units, given in increasing order."""
+        rows, old = self.rows_of(units), self.columns
+        response = self.response.subsample(rows)
+        columns = Columns(old.store.rows(rows), old.starts, response.weights, old.intercept)
+        renumbered = None if self.units is None else np.searchsorted(units, self.units[rows])
+        return replace(self, response=response, columns=columns, units=renumbered)

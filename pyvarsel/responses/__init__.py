@@ -1,0 +1,16 @@
+"""The families of response. All that differs between them is in this folder."""
+
+from importlib import import_module
+from typing import Any
+
+# A family is a module of this name, with a subclass of `Response` of the same name, capitalised.
+FAMILIES = ("gaussian", "binomial", "poisson")
+DEFAULT = "gaussian"
+
+
+def family_named(name: object) -> Any:
+    """The class of a family. It is imported here, so that the command starts without numpy."""
+    from pyvarsel.options import one_of
+
+    name = DEFAULT if name is None else one_of("family", name, FAMILIES)
+    return getattr(import_module(f"{__name__}.{name}"), name.capitalize())

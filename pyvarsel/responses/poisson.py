@@ -1,0 +1,68 @@
+"""Counts, under the log link."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from pyvarsel.arrays import Mask, Vector
+from pyvarsel.linalg.newton import Fit
+from pyvarsel.responses.base import Glm, log_ratio
+from pyvarsel.responses.links import LOG
+
+
+class Poisson(Glm):
+    name, link = "poisson", LOG
+    rule = "must not be negative"
+    residual_reach = 2.0  # a few huge means could swamp the variance, and so lower W without a fit
+
+    @staticmethod
+    def admits(y: Vector) -> Mask:
+        return y >= 0
+
+    @staticmethod
+    def mean(eta: Vector) -> Vector:
+        return np.exp(np.minimum(np.maximum(eta, -30), 300))
+
+    @staticmethod
+    def variance(mu: Vector) -> Vector:
+        return mu
+
+    @staticmethod
+    def cumulant(eta: Vector) -> Vector:
+        return np.exp(eta)
+
+    def start(self) -> Vector:
+        return np.log(self.y + 0.1)
+
+    def varying(self) -> Vector:
+        """Equal counts on unequal exposures are unequal rates."""
+        return self.y if np.ptp(self.y) else self.y * (1 + self.offset - self.offset.min())
+
+    def deviances(self, mu: Vector) -> Vector:
+        return 2 * (log_ratio(self.y, mu) - (self.y - mu))
+
+    def log_likelihood(self, deviance: float) -> float:
+        from scipy.special import gammaln, xlogy
+
+        y = self.y
+        return float(self.weights @ (xlogy(y, y) - y - gammaln(y + 1)) - deviance / 2)
+
+    def with_prior(self, leverages: Vector) -> Self:
+        return replace(self, y=self.y + leverages / 2 / self.weights)
+
+    def excess_variance(self, eta: Vector) -> Vector:
+        """As in the negative binomial, it grows with the mean."""
+        return self.weights * self.mean(eta)
+
+    def remarks(self, fit: Fit) -> list[str]:
+        if not (dispersion := self.dispersion(fit)) > 1.5:
+            return []
+        return [
+            f"The counts vary {dispersion:.1f} times as much as Poisson counts, so the "
+            'standard errors are too small. conf_int(method="ael") allows for that.'
+        ]
+
+    @staticmethod
+    def has_levelled(explained: list[float]) -> bool:
+        return explained[-1] - explained[-5] < 1e-4 * explained[-1]

@@ -1,0 +1,65 @@
+"""The stored format: a result as plain data."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pyvarsel
+from pyvarsel.results.record import Record
+
+FORMAT = 1  # rises when a key goes or changes its meaning; a new key leaves it alone
+STAMP = {"format": FORMAT, "version": pyvarsel.__version__}
+
+
+def contents(fit: Record) -> dict[str, Any]:
+    """The format's keys, with their values still as arrays and tables."""
+    refit = fit.refit
+    return {
+        **STAMP,
+        "method": fit.method,
+        "family": fit.family,
+        "response": fit.response,
+        "formula": fit.formula,
+        "intercept": refit.encoder.intercept,
+        "selected": fit.selected,
+        "positions": fit.positions,
+        "n_candidates": fit.n_candidates,
+        "nobs": fit.nobs,
+        "n_rows": len(fit.rows),
+        "rows_left_out": np.flatnonzero(~fit.rows),
+        "coef": dict(zip(refit.labels, refit.fit.coef, strict=True)),
+        "tidy": fit.model.table(),
+        "aliased": [refit.labels[j] for j in np.flatnonzero(refit.fit.aliased)],
+        "penalised": refit.penalised,
+        "separated": refit.fit.separated,
+        "converged": refit.fit.converged,
+        "intervals": fit.intervals,
+        "glance": refit.statistics,
+        "criterion": fit.criterion,
+        "statistic": fit.statistic,
+        "path": fit.path,
+        "scores": fit.scores,
+        "notes": fit.notes,
+        "details": fit.details,
+    }
+
+
+def split_to_dict(tests: pd.DataFrame) -> dict[str, Any]:
+    """The table of `split_inference`, with its `alpha` and `notes`."""
+    return plain({**STAMP, "table": tests.reset_index(), **tests.attrs})
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's types: tables as a list for each column, and None for NaN or infinity."""
+    if isinstance(value, Mapping | pd.DataFrame):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value

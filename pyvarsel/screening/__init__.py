@@ -1,1 +1,0 @@
-"""From all the columns to a small pool of terms. Arrays only."""

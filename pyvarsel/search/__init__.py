@@ -1,0 +1,1 @@
+"""From all the candidate terms to the best few."""

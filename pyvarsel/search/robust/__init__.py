@@ -1,0 +1,1 @@
+"""What adapts the search to skewed, heavy-tailed and uneven errors."""

@@ -1,0 +1,114 @@
+"""Iterated screening: rank every term, search the best few hundred, and repeat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+from pyvarsel.arrays import Terms
+from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.progress import progress
+from pyvarsel.search import glm
+from pyvarsel.search.criteria import Criterion
+from pyvarsel.search.robust.influence import second_look, supported
+from pyvarsel.search.shortlist import Shortlist
+from pyvarsel.search.subsets import Search
+from pyvarsel.search.working import ErrorModel, Working
+
+UNSETTLED = "Screening had not settled within its limit of rounds, so a better model may exist."
+
+
+@dataclass(frozen=True)
+class Round:
+    """A search around one model, and the terms that it proposes."""
+
+    start: Terms
+    terms: Terms
+    working: Working
+    data: Standardised
+    search: Search
+    settled: bool = False
+
+
+def iterate(errors: ErrorModel, shortlist: Shortlist, kind: Callable[..., Criterion]) -> Round:
+    """Go from model to model until one comes up again, then restart from others.
+
+    Weights and pseudo-responses flatter the model to which they were fitted, so a restart counts
+    only if it finds a new model whose terms pay with a margin.
+    """
+    rounds, settings = _Rounds(errors, shortlist, kind), errors.settings
+    found = latest = rounds.settle(errors.problem.keep)
+    tried: list[Terms] = []
+    while found.settled and len(tried) < settings.restarts:
+        starts = rounds.restarts(found, latest)
+        start = next((s for s in starts if s not in tried and s not in rounds.seen), None)
+        if start is None:
+            break
+        tried.append(start)
+        latest = rounds.run(start, rival=found.terms)
+        if (proposal := latest.search.priced(settings.restart_margin)) not in rounds.seen:
+            found = latest = rounds.settle(proposal)
+    return replace(found, terms=found.search.data.first_of_twins(found.terms, errors.problem.keep))
+
+
+class _Rounds:
+    def __init__(self, errors: ErrorModel, shortlist: Shortlist, kind: Callable[..., Criterion]):
+        self.errors, self.shortlist, self.kind = errors, shortlist, kind
+        self.problem, self.settings = errors.problem, errors.settings
+        self.seen: dict[Terms, Working] = {}
+        self.checked: dict[Terms, Terms] = {}
+
+    def run(self, current: Terms, rival: Terms = ()) -> Round:
+        """Adapt to the errors at `current`, rank all terms given it, and search on from it."""
+        working = self.errors(current)
+        data = self.shortlist.read(working, current, rival)
+        kind = self.kind if self.problem.response.is_linear else glm.criterion(working, current)
+        search = Search(working.linear, data, kind, self.settings)
+        if rival:
+            search.meet(rival)
+        search.around(current)
+        return Round(current, self._best(working, current, search), working, data, search)
+
+    def settle(self, terms: Terms) -> Round:
+        """Run rounds until a model comes up again, and still does after it has been checked."""
+        for _ in progress(count(), "Rounds of screening"):
+            now = self.run(terms)
+            self.seen[now.start], terms = now.working, now.terms
+            if terms in self.seen and terms not in self.checked:
+                self.checked[terms] = self._check(now)
+            terms = self.checked.get(terms, terms)
+            if terms in self.seen or len(self.seen) >= self.settings.rounds:
+                break
+        working = self.seen.get(terms, now.working)
+        return replace(now, terms=terms, working=working, settled=terms in self.seen)
+
+    def restarts(self, found: Round, latest: Round) -> Iterator[Terms]:
+        """Models to start again from."""
+        problem, settings = self.errors.plain, self.settings
+        few = problem.n_units < settings.few_rows
+        if latest is found and self.errors.robust and found.working.devices and few:
+            # With few rows, the devices can fit a wrong model so well that it never moves.
+            data = problem.standardised(found.data.terms, bundled=True)
+            plain = Search(problem, data, self.kind, settings)
+            plain.meet(found.terms)
+            plain.widely()
+            best = supported(problem, plain.terms(plain.best), settings.lucky_rows + 1)
+            if not set(best) <= set(found.terms):
+                yield best
+        # Beside several terms that all but paid, others may come to light.
+        most = len(latest.start) + problem.n // 10
+        ahead = latest.search.priced(-settings.restart_margin, most)
+        if len(ahead) >= len(found.terms) + 2:
+            yield ahead
+
+    def _check(self, now: Round) -> Terms:
+        now.search.widely()
+        terms = self._best(now.working, now.start, now.search)
+        if self.errors.robust:
+            terms = supported(now.working.linear, terms, self.settings.lucky_rows)
+            terms = second_look(now.working, now.data, terms, self.settings)
+        return terms
+
+    def _best(self, working: Working, current: Terms, search: Search) -> Terms:
+        if self.problem.response.is_linear:
+            return search.terms(search.best)
+        return glm.best(working, current, search)

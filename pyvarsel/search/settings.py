@@ -1,0 +1,63 @@
+"""Every constant that steers the search. Scores are on the scale of deviance."""
+
+from dataclasses import dataclass
+from math import log
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    # The criterion
+    df_charge: float = 3  # the most that a strong model adds to a column's price, past chance
+    close: float = 12  # the working response may misjudge a GLM by this, so such models are refit
+    overwhelming: float = 3  # no profile overturns a sandwich statistic of this many prices
+
+    # The shortlist
+    unscreened: int = 20  # so few columns can all enter the likelihood
+    shortest: int = 100  # a shorter shortlist saves no time beside the pass over X
+    longest: int = 2000  # a longer one costs more than a further round
+    depth: float = 3e6  # over n², how far down chance can rank a true term among `longest`
+    remembered: int = 3  # with few rows the ranking is noisy, so this many are pooled
+    most_marginal: int = 1000  # SIS keeps n - 1 terms, which on tall data would be no screening
+
+    # The beam search
+    beam: int = 4  # paths; a few more than one cost almost nothing
+    few_rows: int = 200  # below this, chance often outranks the truth at first
+    widest_beam: int = 512  # reached at 38 rows; time grows with it and recovery no longer does
+    beam_growth: int = 8  # widening in steps, while the best model changes, halves the time
+    patience: float = 30  # how far a path may climb, to give many weak effects their chance
+    noise_climb: float = 6  # noise climbs by this a term; a narrow beam saves time by ending there
+    look_ahead: int = 6  # sizes past the best; or a quarter of the residual df, if that is more
+    common_factor: float = 0.25  # the mean squared correlation of a column that stands for one
+
+    # Rounds and restarts
+    rounds: int = 40  # they settle within a few, so this only ends a cycle
+    restarts: int = 8  # each can add a tenth of n terms, so eight can fill the rows
+    restart_margin: float = 4  # off a term's price to start a restart, and added to accept one
+
+    # Errors that are not normal
+    robust_df: int = 30  # with fewer residual df, the errors' shape cannot be told
+    tied_share: float = 0.2  # a robust fit would cling to a value that this share of rows has
+    score_gain: float = 12  # over the df, a fall in log variance that normal errors seldom give
+    score_ridge: float = 4  # rows' worth of shrinkage, for three shapes that are much alike
+    lucky_rows: int = 1  # a term must pay without these, as some spike meets the largest residual
+    second_look: bool = True  # pseudo-responses hide a rare column with a large effect
+
+    # Uneven errors
+    size_columns: tuple[int, int] = (30, 100)  # the fewest that measure a row's size, and enough
+    alike_sizes: float = 0.15  # rows whose log sizes have a lower sd gain nothing from weights
+    variance_drivers: int = 3  # more would start to fit the residuals' noise
+
+    def needs_no_screening(self, columns: int, units: int) -> bool:
+        """The thesis's pool has n / log n columns."""
+        return columns <= min(units / log(units), self.unscreened)
+
+    def shortlist_size(self, units: int, terms: int) -> int:
+        depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)
+        return int(min(max(depth, self.shortest), self.longest))
+
+    def beam_width(self, units: int) -> int:
+        """The widest beam to try: twice the usual at `few_rows`, and 45 at half of that."""
+        return int(min(2 * self.beam * (self.few_rows / units) ** 2.5, self.widest_beam))
+
+
+DEFAULTS = SearchSettings()

@@ -1,0 +1,59 @@
+"""Which terms are brought into memory for a round of the search."""
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Terms
+from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.problem import Problem
+from pyvarsel.search.ranking import partial_r2, strongest
+from pyvarsel.search.settings import SearchSettings
+from pyvarsel.search.working import Working
+
+
+def few_enough(problem: Problem, settings: SearchSettings) -> bool:
+    """Whether there are so few candidate columns that they need no screening."""
+    free = ~problem.columns.constant
+    free[list(problem.keep)] = False
+    columns = problem.columns.widths[free].sum()
+    spare = problem.n - problem.intercept - problem.width(problem.keep) - columns
+    return bool(settings.needs_no_screening(columns, problem.n_units) and spare > 0)
+
+
+class Shortlist:
+    """A fixed list of terms, or the most promising given each of the last few models."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        settings: SearchSettings,
+        size: int | None = None,
+        fixed: Indices | None = None,
+    ) -> None:
+        units = problem.n_units
+        self.size = settings.shortlist_size(units, problem.n_terms) if size is None else size
+        self.remembered = settings.remembered if units < settings.few_rows else 1
+        if fixed is None and problem.n_terms <= (2 * self.size if size is None else size):
+            fixed = np.flatnonzero(~problem.columns.constant)
+        self.fixed = fixed
+        self._ranked: list[Indices] = []
+        self._last: tuple[Columns, Standardised] | None = None
+
+    def read(self, working: Working, terms: Terms, also: Terms = ()) -> Standardised:
+        """The shortlist given `terms`, with them and `also`. Unless fixed, it takes a pass."""
+        problem, among = working.linear, self.fixed
+        if among is None:
+            others = [] if working.unclipped is None else [working.unclipped]
+            shares, df = partial_r2(problem, terms, others)
+            best = strongest(problem, shares, df, self.size + 2 * len(terms))
+            self._ranked = [*self._ranked, best][-self.remembered :]
+            among = np.concatenate(self._ranked)
+        listed = np.union1d(among, np.array(terms + also, dtype=np.intp))
+        if problem.requires:
+            listed = np.array(problem.with_margins(listed), dtype=np.intp)
+        if self._last is not None:
+            before, data = self._last
+            if before is problem.columns and np.array_equal(listed, data.terms):
+                return data.responding(before, problem.response.y)
+        self._last = problem.columns, problem.standardised(listed, bundled=True)
+        return self._last[1]

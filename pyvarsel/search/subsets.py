@@ -1,0 +1,201 @@
+"""The best set of terms among those in memory."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.problem import Problem
+from pyvarsel.search.beam import forward
+from pyvarsel.search.criteria import Criterion
+from pyvarsel.search.settings import SearchSettings
+
+
+class Subset(NamedTuple):
+    """The best model met of one size."""
+
+    score: float
+    terms: Terms
+    rss: float
+    rank: int
+
+
+class Search:
+    """Moves through the models of `data`, recording the best of each size in `by_size`.
+
+    Its methods take the problem's term numbers. Inside, and in `by_size`, they are those of `data`.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        data: Standardised,
+        kind: Callable[..., Criterion],
+        settings: SearchSettings,
+        forced: Terms | None = None,
+    ) -> None:
+        n, self.settings = min(data.distinct_rows(), problem.n_units), settings
+        self.data = data = data.compressed()
+        self.base = LeastSquares(data, data.local(problem.keep if forced is None else forced))
+        df = n - problem.intercept - self.base.rank
+        self.criterion = kind(n, df, self.base.rss, data.floor, problem.n_candidates, settings)
+        self.most_terms = problem.n_terms if problem.max_terms is None else problem.max_terms
+        self.most_rank = self.base.rank + max(min(df - 2, len(data.columns)), 0)
+        # Among sets of one size, each further column must lower n log RSS by log n.
+        self.cost = n ** (np.arange(self.most_rank + 1) / n)
+        self.by_size: dict[int, Subset] = {}
+        self.best = Subset(np.inf, (), np.inf, 0)
+        self._record(self.base)
+
+    def meet(self, terms: Terms) -> None:
+        """Score the model `terms`, so that others must beat it."""
+        self._record(self._model(self.data.local(terms)))
+
+    def around(self, terms: Terms) -> None:
+        """Search on from the model `terms`."""
+        self._explore(self._model(self.data.local(terms)), self.settings.beam)
+
+    def widely(self) -> None:
+        """Search from other starts, and along more paths until a model with terms in it repeats.
+
+        With few rows, chance often outranks the truth at first, so many paths are needed.
+        """
+        data, n, settings = self.data, self.criterion.n, self.settings
+        if data.n_terms >= self.criterion.candidates and 0 < 2 * len(data.columns) < n:
+            # Terms that matter only together show in the model that has them all.
+            full = self._model(range(data.n_terms))
+            rss = full.removals()[0]
+            self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
+        width, widest = 2 * settings.beam, settings.beam_width(n)
+        proxy = _factor_proxy(data, settings.common_factor) if width < widest else None
+        while width < widest:
+            before, width = set(self.best.terms), min(settings.beam_growth * width, widest)
+            self._explore(self.base, width)
+            if proxy is not None:
+                self._explore(self._model([proxy]), width // 2)
+            if set(self.best.terms) == before and self.best.rank > self.base.rank:
+                break
+
+    def priced(self, extra: float, most: float = np.inf) -> Terms:
+        """The best model met of at most `most` terms, if each must pay `extra` more."""
+        subsets = [subset for size, subset in self.by_size.items() if size <= most]
+        return self.terms(min(subsets, key=lambda subset: subset.score + extra * len(subset.terms)))
+
+    def terms(self, subset: Subset) -> Terms:
+        """The terms of `subset` in the problem's numbering."""
+        return tuple(sorted(self.data.terms[list(subset.terms)].tolist()))
+
+    def nested(self, terms: Terms) -> list[Subset]:
+        """The way to `terms`, the most needed first, and then on through the larger models met."""
+        rises = self._model(self.data.local(terms)).removals()[0]
+        model = self._model(sorted(self.data.local(terms), key=rises.item, reverse=True))
+        ranks = np.bincount(self.data.owner[model.pivots], minlength=self.data.n_terms)
+        ranks = np.append(0, ranks[list(model.members)].cumsum()).tolist()
+        rss = (model.rss + np.append(model.along**2, 0)[::-1].cumsum()[::-1]).tolist()
+        subsets = [
+            Subset(self._score(rss[rank], rank, size), model.members[:size], rss[rank], rank)
+            for size, rank in enumerate(ranks)
+            if size >= len(self.base.members)
+        ]
+        larger = [self.by_size[size] for size in sorted(self.by_size) if size > len(terms)]
+        subsets += larger[: self.settings.look_ahead]
+        return [subset._replace(terms=self.terms(subset)) for subset in subsets]
+
+    def _explore(self, start: LeastSquares, width: int) -> None:
+        """Go forward past the best size, come back, and polish the best model met."""
+        lowest, members, settings = self._record(start), start.members, self.settings
+        reach, narrow = max(settings.look_ahead, self.criterion.df // 4), width <= settings.beam
+        for added, rss, rank in forward(start, width, self.cost):
+            members = self.data.with_margins([*start.members, *added])
+            score = self._note(members, rss, rank)
+            lowest = min(lowest, score)
+            beyond = len(members) - max(len(self.best.terms), len(start.members))
+            patience = min(settings.patience, settings.noise_climb * beyond if narrow else np.inf)
+            if beyond >= reach or (beyond > 1 and score > lowest + patience):
+                break
+        model = LeastSquares(self.data, members, start)
+        while len(model.members) > len(self.best.terms):
+            weakest_first = sorted(model.members, key=self._rises(model).item)
+            spare = len(model.members) - len(self.best.terms)
+            if narrow and set(weakest_first[spare:]) == set(self.best.terms):
+                break  # the way back leads to the best model again
+            model = model.drop(weakest_first[0])
+            self._record(model)
+        same = self.best.terms == start.members
+        self._polish(start if same else self._model(self.best.terms, model))
+
+    def _polish(self, model: LeastSquares) -> None:
+        """Drop, add or swap one term at a time while that lowers the criterion."""
+        score = self._record(model)
+        while moved := self._improved(model, score):
+            if (lower := self._record(moved)) > score - 1e-7:  # the gain was rounding
+                break
+            model, score = moved, lower
+
+    def _improved(self, model: LeastSquares, score: float) -> LeastSquares | None:
+        """The best drop, else addition, else swap, if it promises to beat `score`."""
+        members, forced = model.members, len(self.base.members)
+
+        def best(rss: Matrix, df: Indices, size: int) -> int | None:
+            at = int((rss * self.cost.take(model.rank + df, mode="clip")).argmin())
+            return at if self._score(rss.item(at), model.rank + df.item(at), size) < score else None
+
+        if len(members) > forced:
+            rss, df = model.removals()
+            rss[list(members[:forced])] = np.inf
+            if (term := best(rss, -df, len(members) - 1)) is not None:
+                return model.drop(term)
+        if len(members) == self.data.n_terms:
+            return None
+        rss, df = model.additions()
+        for t, margins in self.data.requires.items():
+            if len({t, *margins, *members}) > self.most_terms:
+                rss[t] = np.inf
+        if (term := best(rss, df, len(members) + 1)) is not None:
+            return self._model([*members, term], model)
+        if len(members) > forced:
+            rss, df = model.swaps()
+            rss[:forced] = np.inf
+            if (at := best(rss, df, len(members))) is not None:
+                row, term = divmod(at, self.data.n_terms)
+                return self._model([*members[:row], *members[row + 1 :], term], model)
+        return None
+
+    def _rises(self, model: LeastSquares) -> Vector:
+        """How much each term would be missed; inf for one that cannot be dropped."""
+        rss, df = model.removals()
+        rss[list(self.base.members)] = np.inf
+        return rss * self.criterion.n ** (-df / self.criterion.n)
+
+    def _score(self, rss: float, rank: int, size: int) -> float:
+        if size > self.most_terms or rank > self.most_rank or rss == np.inf:
+            return np.inf
+        return self.criterion(rss, rank - self.base.rank, size - len(self.base.members))
+
+    def _model(self, members: Iterable[int], parent: LeastSquares | None = None) -> LeastSquares:
+        whole = self.data.with_margins([*self.base.members, *members])
+        return LeastSquares(self.data, whole, parent)
+
+    def _record(self, model: LeastSquares) -> float:
+        return self._note(model.members, model.rss, model.rank)
+
+    def _note(self, members: Terms, rss: float, rank: int) -> float:
+        score = self._score(rss, rank, len(members))
+        if score < self.by_size.get(len(members), (np.inf,))[0]:
+            self.by_size[len(members)] = subset = Subset(score, members, rss, rank)
+            self.best = min(self.best, subset)
+        return score
+
+
+def _factor_proxy(data: Standardised, least: float) -> int | None:
+    """The term most like all the others, if one factor runs through the columns.
+
+    Such a factor, a batch effect for instance, can mask every true term while it is itself not
+    correlated with the response. Paths that start from its best proxy see past it.
+    """
+    columns = data.columns
+    likeness = np.vecdot(columns @ (columns.T @ columns), columns) / max(len(columns), 1)
+    return int(data.owner[likeness.argmax()]) if likeness.max(initial=0) > least else None

@@ -1,0 +1,1 @@
+"""glmnet's lasso and elastic net."""

@@ -1,0 +1,155 @@
+"""One model from the elastic-net path: at a given lambda, or by cv.glmnet's cross-validation."""
+
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Terms, Vector
+from pyvarsel.linalg.standardised import duplicates
+from pyvarsel.problem import Problem
+from pyvarsel.progress import progress
+from pyvarsel.selectors.lasso.coordinate_descent import quiet_descent
+from pyvarsel.selectors.lasso.path import ElasticNet, Point, interpolate
+from pyvarsel.threads import THREADS, serial_blas, threaded
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The mean held-out deviance at each lambda of the path, and its standard error."""
+
+    mean: Vector
+    se: Vector
+    converged: bool
+
+    @property
+    def lowest(self) -> int:
+        return int(self.mean.argmin())
+
+    @property
+    def within_one_se(self) -> int:
+        return int(np.argmax(self.mean <= (self.mean + self.se)[self.lowest]))
+
+
+@dataclass(frozen=True)
+class Lasso:
+    terms: Terms  # kept, or with a column that is not zero
+    coef: Vector  # on the data's scale, one for each column of `problem.matrix(terms)`
+    lam: float
+    lams: Vector
+    supports: tuple[Indices, ...]  # the columns in the model at each of `lams`
+    dev_ratio: Vector
+    validation: Validation | None
+    converged: bool
+
+
+@quiet_descent()
+@serial_blas()
+def elastic_net(
+    problem: Problem, alpha: float, lam: float | str, folds: Indices | None, exact: bool
+) -> Lasso:
+    """Fit at the number `lam`, or choose it by the rule "min" or "1se" over `folds`.
+
+    The model that is returned is solved to rounding error. So are the rest of the path and the
+    folds if `exact`; otherwise they are solved as closely as glmnet's default solves them.
+    """
+    net = ElasticNet(problem, alpha)
+
+    def terms(point: Point) -> Terms:
+        return tuple(sorted({*problem.keep, *problem.columns.owners(point.columns).tolist()}))
+
+    def allowed(point: Point) -> bool:
+        return problem.max_terms is None or len(terms(point)) <= problem.max_terms
+
+    if isinstance(lam, str):
+        points = net.path(exact)
+    elif lam >= net.first.lam:
+        points = iter([replace(net.first, lam=lam)])
+    else:
+        grid = net.grid()
+        lams = np.append(grid[grid > lam][1:], lam)
+        points = chain([net.first], net.follow(lams, net.first, exact))
+    path = list(takewhile(allowed, (_without_twins(net, point) for point in points)))
+
+    validation, index = None, len(path) - 1
+    lams = np.array([point.lam for point in path])
+    if folds is not None:
+        validation = _validate(problem, alpha, lams, folds, exact)
+        index = validation.lowest if lam == "min" else validation.within_one_se
+    for chosen in range(index, 0, -1):
+        refined = next(net.follow(lams[chosen : chosen + 1], path[chosen], exact=True))
+        path[chosen] = _without_twins(net, refined)
+        if allowed(path[chosen]):
+            break
+        index -= 1
+    point = path[index]
+    coef = _on_data_scale(net, point, terms(point))
+    supports = tuple(np.union1d(net.kept, each.columns) for each in path)
+    ratios = np.array([each.dev_ratio for each in path])
+    converged = point.converged and (validation is None or validation.converged)
+    return Lasso(
+        terms(point), coef, float(point.lam), lams, supports, ratios, validation, converged
+    )
+
+
+def _validate(
+    problem: Problem, alpha: float, lams: Vector, folds: Indices, exact: bool
+) -> Validation:
+    """Each fold follows its own grid, and its predictions are interpolated at `lams`."""
+    count = folds.max() + 1
+    means, spreads, converged = np.empty((count, len(lams))), np.empty((count, len(lams))), True
+
+    def path_without(fold: int) -> list[Point]:
+        path = []
+        for point in ElasticNet(problem, alpha, folds == fold).path(exact):
+            path.append(point)
+            if point.lam <= lams[-1]:
+                break
+        return path
+
+    # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
+    wide = problem.n < problem.columns.store.shape[1]
+    paths = threaded(path_without, range(count), THREADS if wide and not exact else 1)
+    for fold, path in enumerate(progress(paths, "Cross-validating", count)):
+        held_out = folds == fold
+        converged &= all(point.converged for point in path)
+        eta = np.array([point.held_out for point in path])
+        response = problem.response.subsample(held_out)
+        eta = interpolate(eta, np.array([point.lam for point in path]), lams)
+        losses, weights = response.held_out_deviances(eta), response.weights
+        means[fold] = np.average(losses, axis=1, weights=weights)
+        spreads[fold] = np.average((losses - means[fold, :, None]) ** 2, axis=1, weights=weights)
+    shares = np.bincount(folds, problem.response.weights) / problem.response.weights.sum()
+    mean = shares @ means
+    variance = shares @ (means - mean) ** 2
+    if problem.n < 3 * count:  # folds this small are not grouped: each row counts alone
+        variance, count = variance + shares @ spreads, problem.n
+    return Validation(mean, np.sqrt(variance / (count - 1)), converged)
+
+
+def _without_twins(net: ElasticNet, point: Point) -> Point:
+    """The lasso may split a coefficient among copies of a column. Give it all to the first."""
+    if net.alpha < 1 or len(point.columns) < 2:
+        return point
+    marks = net.first_gradient[point.columns] / net.unit  # copies share their gradient
+    order = np.argsort(marks)
+    coef = point.coef.copy()
+    for i in np.flatnonzero(np.diff(marks[order]) < 1e-9):
+        first, second = sorted(order[i : i + 2])
+        a, b = net.standardised(point.columns[[first, second]]).T
+        if duplicates(a / np.linalg.norm(a), b / np.linalg.norm(b)):
+            sign = np.sign(a @ b)
+            coef[first], coef[second] = coef[first] + sign * coef[second], 0
+            order[i + 1] = first
+    return replace(point, columns=point.columns[coef != 0], coef=coef[coef != 0])
+
+
+def _on_data_scale(net: ElasticNet, point: Point, terms: Terms) -> Vector:
+    problem = net.problem
+    free = np.zeros(len(net.aliased))
+    free[~net.aliased] = net.base + point.free
+    intercept, kept = np.split(free, [int(problem.intercept)])
+    coef = np.zeros(len(net.scale))
+    coef[point.columns], coef[net.kept] = point.coef, kept
+    coef *= net.scale
+    return np.append(intercept - net.centre @ coef, coef[problem.columns.of(terms)])

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.matrices.dense import Dense
+from pyvarsel.problem import Problem
+from tests.families import response
+
+
+def random_problem(seed):
+    """Seven terms, wide or not, with aliased and constant columns on odd seeds."""
+    rng = np.random.default_rng(seed)
+    n = rng.choice([30, 150])
+    widths = rng.integers(1, 4 if seed % 3 else 2, 7)
+    X = rng.normal(size=(n, widths.sum())) * 10.0 ** rng.integers(-1, 2, widths.sum())
+    if seed % 2:
+        a, b, c, d = rng.choice(widths.sum(), 4, replace=False)
+        X[:, a], X[:, d] = X[:, b] - 2 * X[:, c], 0.1
+    starts = np.concatenate([[0], widths.cumsum()])
+    y, weights = rng.normal(size=n) + X[:, 0], rng.uniform(0.5, 2, n)
+    return Problem(response(y, weights), Columns(Dense(X), starts, weights, bool(seed % 5)))
+
+
+def refit(problem, terms):
+    root = np.sqrt(problem.response.weights)
+    Z, y = problem.matrix(terms) * root[:, None], problem.response.y * root
+    coef, _, rank, _ = np.linalg.lstsq(Z, y, rcond=1e-10)
+    return pytest.approx(((y - Z @ coef) ** 2).sum(), rel=1e-9), rank - problem.intercept
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_move_agrees_with_a_refit(seed):
+    problem = random_problem(seed)
+    members = np.random.default_rng(seed).permutation(7)[:5].tolist()
+    model = LeastSquares(problem.standardised(range(7)).compressed(), members)
+    assert (model.rss, model.rank) == refit(problem, members)
+    added, dropped, swapped = model.additions(), model.removals(), model.swaps()
+    for row, member in enumerate(members):
+        rest = [t for t in members if t != member]
+        assert (dropped[0][member], model.rank - dropped[1][member]) == refit(problem, rest)
+        assert (model.drop(member).rss, model.drop(member).rank) == refit(problem, rest)
+        for term in set(range(7)) - set(members):
+            assert (added[0][term], model.rank + added[1][term]) == refit(problem, [*members, term])
+            moved = swapped[0][row, term], model.rank + swapped[1][row, term]
+            assert moved == refit(problem, [*rest, term])
+
+
+def test_margins_bar_moves():
+    problem = random_problem(2)
+    problem.requires[2] = (0, 1)
+    data = problem.standardised(range(3)).compressed()
+    assert np.isinf(LeastSquares(data, [0]).additions()[0]).tolist() == [True, False, True]
+    assert np.isinf(LeastSquares(data, [0, 1, 2]).removals()[0]).tolist() == [True, True, False]
+    assert np.isinf(LeastSquares(data, []).removals()[0]).all()

@@ -1,0 +1,81 @@
+from itertools import combinations
+from math import comb, log
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import pyvarsel as pv
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.search.beam import forward
+from pyvarsel.search.criteria import ExtendedBIC, search_price
+from pyvarsel.search.ranking import partial_r2
+from pyvarsel.search.robust.influence import _without_best_rows, sandwich_wald
+from pyvarsel.search.robust.score_function import Score
+from pyvarsel.search.robust.variance import error_spread
+from pyvarsel.search.settings import DEFAULTS
+
+
+def problem(seed=0, **settings):
+    drawn = pv.simulate("ar", seed=seed, **settings)
+    return drawn, prepare(drawn.X, drawn.y).problem
+
+
+def rss(X, y):
+    return np.linalg.lstsq(np.column_stack([np.ones(len(y)), X]), y)[1][0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_enough_paths_give_the_best_subset_of_each_size(seed):
+    drawn, design = problem(seed, n=15, p=8, k=4, rho=0.9)
+    start = LeastSquares(design.standardised(range(8)).compressed(), [])
+    found = list(forward(start, comb(8, 4), np.ones(9)))
+    assert len(found) == 8
+    for size, (terms, least, _) in enumerate(found, 1):
+        fits = {c: rss(drawn.X[:, c], drawn.y) for c in combinations(range(8), size)}
+        assert tuple(sorted(terms)) == min(fits, key=fits.get)
+        assert least == pytest.approx(min(fits.values()))
+
+
+def test_the_criterion_is_the_documented_formula():
+    score = ExtendedBIC(n=50, df=49, tss=10, floor=0, candidates=1000, settings=DEFAULTS)(
+        rss=2, rank=3, size=3
+    )
+    assert score == pytest.approx(46 * log(0.2) + 3 * log(50) + 2 * log(comb(1000, 3)))
+    assert sum(search_price(1000, j) for j in (1, 2, 3)) == pytest.approx(2 * log(comb(1000, 3)))
+
+
+def test_the_ranking_is_by_partial_correlation():
+    drawn, design = problem(n=40, p=12, k=3)
+    base = rss(drawn.X[:, :2], drawn.y)
+    expected = [1 - rss(drawn.X[:, [0, 1, j]], drawn.y) / base for j in range(2, 12)]
+    assert partial_r2(design, (0, 1))[0] == pytest.approx([0, 0, *expected])
+
+
+def test_leaving_out_the_best_rows_agrees_with_a_refit():
+    drawn, _ = problem(n=40, p=3, k=2)
+    X, y = drawn.X, drawn.y
+    X[:2, 2], y[:2] = [9, 12], [30, 35]
+    paid = _without_best_rows(prepare(X, y).problem, (0, 1, 2), 2)[0][2]
+    assert paid == pytest.approx(40 * log(rss(X[2:, :2], y[2:]) / rss(X[2:], y[2:])), rel=1e-4)
+
+
+def test_the_sandwich_is_statsmodels_hc3():
+    drawn, design = problem(n=60, p=4, k=2, errors="hetero")
+    fit = pv.step(drawn.X, drawn.y, k=0).to_statsmodels().get_robustcov_results("HC3")
+    assert sandwich_wald(design, (0, 1, 2, 3)) == pytest.approx(fit.tvalues[1:] ** 2)
+
+
+@pytest.mark.parametrize(("errors", "bound"), [(stats.t(3), 1.5), (stats.logistic(), 3)])
+def test_the_score_nearly_reaches_the_cramer_rao_bound(errors, bound):
+    variance = Score.of(errors.rvs(100_000, random_state=0), DEFAULTS.score_ridge).variance
+    assert variance == pytest.approx(bound, rel=0.04)
+
+
+def test_the_spread_follows_the_column_that_drives_it():
+    rng = np.random.default_rng(0)
+    drivers, noise = rng.uniform(-1.5, 1.5, (3, 5000)), rng.normal(size=5000)
+    assert error_spread(noise, None, drivers, DEFAULTS) is None
+    spread = error_spread(noise * np.exp(0.7 * drivers[1]), None, drivers, DEFAULTS)
+    assert np.log(spread) == pytest.approx(0.7 * drivers[1], abs=0.1)
