@@ -24,7 +24,7 @@ class Gaussian(Response):
         return np.ones_like(mu)
 
     def varying(self) -> Vector:
-        return self.y - self.offset if self.offset.any() else self.y
+        return self.y - self.offset
 
     def deviances(self, mu: Vector) -> Vector:
         return (self.y - mu) ** 2

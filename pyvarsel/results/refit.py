@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -35,8 +34,9 @@ class Refit:
     @classmethod
     def of(cls, frame: ModelFrame, terms: Terms, coef: Vector | None) -> Refit:
         """Fit `terms`, or take the penalised `coef` as they are."""
+        n = frame.problem.n
         # A copy, since a view would follow the caller's data and keep all of it alive.
-        Z, response = frame.problem.matrix(terms), deepcopy(frame.problem.response)
+        Z, response = frame.problem.matrix(terms), frame.problem.response.subsample(np.arange(n))
         if coef is None:
             fit = response.finite_fit(Z)
         else:

@@ -59,7 +59,11 @@ def evidence(problem: Problem, shares: Vector, df: Indices) -> Vector:
 
 def strongest(problem: Problem, shares: Vector, df: Indices, count: int) -> Indices:
     """The `count` terms with the most evidence, in the data's order, leaving out constants."""
-    scores = shares if (df == 1).all() else evidence(problem, shares, df)
+    scores = (
+        shares
+        if len(df) == problem.columns.starts[-1] and not problem.requires
+        else evidence(problem, shares, df)
+    )
     varies = ~problem.columns.constant
     scores = np.where(varies, scores, -np.inf)
     if count >= len(scores):

@@ -45,6 +45,7 @@ class SearchSettings:
     # Uneven errors
     size_columns: tuple[int, int] = (30, 100)  # the fewest that measure a row's size, and enough
     alike_sizes: float = 0.15  # rows whose log sizes have a lower sd gain nothing from weights
+    size_power: float = 0.3  # chance gives a lower power of the row's size, and weights cost a pass
     variance_drivers: int = 3  # more would start to fit the residuals' noise
 
     def needs_no_screening(self, columns: int, units: int) -> bool:

@@ -48,7 +48,7 @@ class Shortlist:
             best = strongest(problem, shares, df, self.size + 2 * len(terms))
             self._ranked = [*self._ranked, best][-self.remembered :]
             among = np.concatenate(self._ranked)
-        listed = np.union1d(among, np.array(terms + also, dtype=np.intp))
+        listed = np.array(sorted({*among.tolist(), *terms, *also}), dtype=np.intp)
         if problem.requires:
             listed = np.array(problem.with_margins(listed), dtype=np.intp)
         if self._last is not None:

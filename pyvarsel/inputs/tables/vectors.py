@@ -70,7 +70,8 @@ def response(
 
 
 def require_variation(response: Response, name: str) -> None:
-    low, high = response.varying().min(), response.varying().max()
+    varying = response.varying()
+    low, high = varying.min(), varying.max()
     if low == high:
         raise DataError(f"the response {name!r} is constant, so there is nothing to explain")
     if not 1e-150 < max(-low, high) < 1e150:

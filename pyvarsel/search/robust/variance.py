@@ -52,7 +52,8 @@ def error_spread(
         return None
     log_sd = np.zeros(n)
     if sizes is not None:
-        log_sd += sizes * np.clip(sizes @ _level(distance) / (sizes @ sizes), 0, 1)
+        power = float(sizes @ _level(distance) / (sizes @ sizes))
+        log_sd += sizes * min(power, 1) * (power > settings.size_power)
     features = _standardised(drivers.copy()).clip(-3, 3)
     features = _standardised(np.concatenate([features, np.abs(features)]))
     chosen: list[int] = []
