@@ -4,6 +4,7 @@ from .api.ael import sis_ael as sis_ael
 from .api.lasso import lasso as lasso
 from .api.likelihood import ael_subsets as ael_subsets
 from .api.likelihood import el_test as el_test
+from .api.loading import load as load
 from .api.r2 import r2_select as r2_select
 from .api.screen import screen as screen
 from .api.splitting import split_inference as split_inference

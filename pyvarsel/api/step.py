@@ -122,7 +122,8 @@ def step(
     if not all(visit.converged for visit in visits):
         cautions.append(ConvergenceWarning(_UNCONVERGED))
     details = {"direction": direction, "k": k} | ({"trace": "".join(text)} if text else {})
-    choice = Choice(visits[-1].members, "AIC", cautions=cautions, details=details)
+    wide = problem.columns.store.shape[1] + problem.intercept >= problem.n
+    choice = Choice(visits[-1].members, "AIC", cautions=cautions, details=details, screened=wide)
     return selection(frame, choice, "step", _anova(visits, frame))
 
 

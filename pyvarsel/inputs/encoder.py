@@ -33,7 +33,7 @@ class Encoder:
 
     def __call__(self, new: Any, offset: Any = None) -> tuple[Matrix, Vector]:
         """The model matrix and the offset. An `offset` given here replaces the fit's own."""
-        table = self._table(new)
+        table = self.table(new)
         blocks = [np.ones((table.n, int(self.intercept))), *(term(table) for term in self.terms)]
         return np.hstack(blocks), self._offset(table, offset)
 
@@ -48,7 +48,7 @@ class Encoder:
                 total = total + Term((Variable(source),))(table)[:, 0]
         return total
 
-    def _table(self, new: Any) -> Table:
+    def table(self, new: Any) -> Table:
         width = self.recipe.width
         if isinstance(new, pd.Series) and self.positions.keys() <= set(map(str, new.index)):
             new = new if width == 1 and not self.positions else new.to_dict()  # one row

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyvarsel.errors import OptionError, SelectionWarning, warn
 from pyvarsel.results import report
-from pyvarsel.results.record import chosen_terms
+from pyvarsel.results.record import Saved, chosen_terms
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.text import without_arrow
 
@@ -39,7 +39,7 @@ def compare(*fits: Selection, **named: Selection) -> pd.DataFrame:
         warn(SelectionWarning(f"{message} cannot be compared"))
 
     terms = chosen_terms(every)
-    values = [{"terms": len(fit.selected), **fit.refit.statistics} for fit in every]
+    values = [{"terms": len(fit.selected), **fit.source.statistics} for fit in every]
     measures = [name for name in MEASURES if any(name in found for found in values)]
     marks = [[CHOSEN if term in fit.selected else "" for fit in every] for term in terms]
     numbers = [[found.get(name, np.nan) for found in values] for name in measures]
@@ -66,7 +66,9 @@ def side_by_side(fits: Mapping[str, Selection]) -> str:
 
 
 def _comparable(a: Selection, b: Selection) -> bool:
-    return a.family == b.family and np.array_equal(a.refit.response.y, b.refit.response.y)
+    if isinstance(a.source, Saved) or isinstance(b.source, Saved):
+        return (a.family, a.response) == (b.family, b.response) and np.array_equal(a.rows, b.rows)
+    return a.family == b.family and np.array_equal(a.source.response.y, b.source.response.y)
 
 
 def _numbered(names: list[str]) -> list[str]:

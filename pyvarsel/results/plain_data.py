@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 import pyvarsel
-from pyvarsel.results.record import Record
+from pyvarsel.results.record import Record, Saved
 
 FORMAT = 1  # rises when a key goes or changes its meaning; a new key leaves it alone
 STAMP = {"format": FORMAT, "version": pyvarsel.__version__}
+
+
+def to_dict(fit: Record) -> dict[str, Any]:
+    whole = fit.source.stored if isinstance(fit.source, Saved) else contents(fit)
+    return plain({key: value for key, value in whole.items() if key != "model"})
 
 
 def contents(fit: Record) -> dict[str, Any]:
@@ -24,6 +29,7 @@ def contents(fit: Record) -> dict[str, Any]:
         "response": fit.response,
         "formula": fit.formula,
         "intercept": refit.encoder.intercept,
+        "needs_offset": refit.encoder.recipe.needs_offset,
         "selected": fit.selected,
         "positions": fit.positions,
         "n_candidates": fit.n_candidates,

@@ -14,7 +14,7 @@ from pyvarsel import options
 from pyvarsel.arrays import Matrix
 from pyvarsel.results import canvas
 from pyvarsel.results.canvas import BLUE, GREY, ORANGE, ROWS, label
-from pyvarsel.results.record import Record, chosen_terms
+from pyvarsel.results.record import Record, Saved, chosen_terms
 from pyvarsel.results.summary import headline
 
 
@@ -24,7 +24,10 @@ def plot_selection(
     pictures: dict[str, Any] = {"scores": _scores} if len(fit.scores) else {}
     pictures |= {"r2": _r2} if "r2" in fit.path else {}
     pictures |= {"path": _lasso if "lambda" in fit.path else _path}
-    pictures |= {"coef": partial(_coefficients, conf_int)}
+    if kind is not None or not isinstance(fit.source, Saved):
+        pictures |= {"coef": partial(_coefficients, conf_int)}
+    if kind is not None:
+        pictures |= {"residuals": _residuals}
     steps = len(fit.path) if len(fit.path) <= ROWS else 0
     rows = max(len(fit.scores), len(fit.coef), steps)
     if kind is None and ax is None:
@@ -174,6 +177,40 @@ def _coefficients(conf_int: Callable[..., Any], fit: Record, ax: Axes) -> None:
     canvas.name_rows(ax, [label(refit.labels[j]) for j in shown])
     title = f"Largest {ROWS} of {len(columns):,} coefficients" if many else "Coefficients"
     canvas.finish(ax, title, caption)
+
+
+def _residuals(fit: Record, ax: Axes) -> None:
+    """Pearson residuals against the linear predictor, with the three furthest rows numbered."""
+    response, eta = fit.refit.response, fit.refit.fit.eta
+    residuals, weights = response.working(eta)
+    residuals = residuals * np.sqrt(weights)
+    ax.axhline(0, color="0.3", linewidth=1)
+    ax.plot(
+        eta,
+        residuals,
+        "o",
+        color=BLUE,
+        markersize=4,
+        alpha=min(max(200 / len(eta), 0.1), 0.8),
+        rasterized=len(eta) > 5000,
+    )
+    if (groups := min(len(eta) // 15, 20)) > 2:
+        bins = np.array_split(np.argsort(eta), groups)
+        means = [[values[rows].mean() for rows in bins] for values in (eta, residuals)]
+        ax.plot(*means, color=ORANGE, label="local mean")
+        ax.legend(fontsize=9, frameon=False)
+    numbers = np.flatnonzero(fit.rows) + 1
+    for row in np.argsort(-np.abs(residuals))[:3]:
+        ax.annotate(
+            str(numbers[row]),
+            (eta[row], residuals[row]),
+            (4, 0),
+            textcoords="offset points",
+            fontsize=8,
+        )
+    plain = response.is_linear and not fit.model.weighted
+    across = "fitted value" if response.is_linear else "linear predictor"
+    canvas.finish(ax, "Residuals", across, "residual" if plain else "Pearson residual")
 
 
 def _whiskers(ax: Axes, bounds: Matrix) -> None:

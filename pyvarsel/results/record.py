@@ -5,12 +5,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from pyvarsel.arrays import Mask
+from pyvarsel.arrays import Indices, Mask
+from pyvarsel.errors import OptionError
 from pyvarsel.results.model import FittedModel
 from pyvarsel.results.refit import Refit
 from pyvarsel.results.text import without_arrow
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """What a file has in place of the refit."""
+
+    model: FittedModel
+    statistics: dict[str, float]
+    stored: dict[str, Any]  # the whole file
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,8 +38,8 @@ class Record:
         For a matrix these are columns.
     formula : str
         The chosen model, in a spelling that both this package and R read.
-    rows : ndarray of bool
-        Which of the caller's rows were used.
+    nobs : int
+        The number of rows used.
     method : str
         The name of the selector.
     criterion, statistic : str
@@ -39,6 +50,8 @@ class Record:
         Plain data that is particular to the method.
     intervals : {"ael", "t", None}
         What `conf_int` does by default.
+    screened : bool
+        Whether the terms were picked from so many that the residuals understate the errors.
     """
 
     method: str
@@ -47,33 +60,46 @@ class Record:
     positions: list[int]
     formula: str
     n_candidates: int
-    rows: Mask
+    nobs: int
     criterion: str
     statistic: str
     notes: tuple[str, ...]
     details: dict[str, Any]
     intervals: str | None
-    refit: Refit
+    screened: bool
+    source: Refit | Saved
+    _left_out: Indices
     _path: pd.DataFrame | list[tuple[Any, ...]]
     _scores: list[tuple[Any, ...]]
 
     @property
     def model(self) -> FittedModel:
-        return self.refit.model
+        return self.source.model
 
     @property
-    def nobs(self) -> int:
-        """The number of rows used."""
-        return len(self.refit.Z)
+    def refit(self) -> Refit:
+        if isinstance(self.source, Saved):
+            raise OptionError(
+                "this needs the rows that were fitted, and a saved model holds none; it can "
+                'predict(new), and its intervals take method="t"'
+            )
+        return self.source
+
+    @cached_property
+    def rows(self) -> Mask:
+        """Which of the caller's rows were used."""
+        rows = np.ones(self.nobs + len(self._left_out), bool)
+        rows[self._left_out] = False
+        return rows
 
     @property
     def family(self) -> str:
-        return self.refit.response.name
+        return self.model.family.name
 
     @cached_property
     def coef(self) -> pd.Series:
         """The refit's coefficients on the data's own scale; for the lasso, the penalised ones."""
-        return pd.Series(self.refit.fit.coef, index=self.refit.labels, name="coef", copy=True)
+        return pd.Series(self.model.coef, index=self.model.labels, name="coef", copy=True)
 
     @cached_property
     def path(self) -> pd.DataFrame:
@@ -92,6 +118,9 @@ class Record:
 
 def chosen_terms(fits: Iterable[Record]) -> list[str]:
     """The terms that any of `fits` chose, in the formula's order."""
-    named = (zip(fit.positions, fit.refit.encoder.terms, strict=True) for fit in fits)
-    places = sorted((place, term.name) for pairs in named for place, term in pairs)
-    return list(dict.fromkeys(term for _, term in places))
+    places: list[tuple[int, str]] = []
+    for fit in fits:
+        encoder = fit.model.encoder
+        names = fit.selected if encoder is None else [term.name for term in encoder.terms]
+        places += zip(fit.positions, names, strict=True)
+    return list(dict.fromkeys(term for _, term in sorted(places)))

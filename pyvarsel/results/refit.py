@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pyvarsel.arrays import Mask, Matrix, Terms, Vector
 from pyvarsel.errors import ConvergenceWarning, warn
@@ -64,13 +62,23 @@ class Refit:
 
     @cached_property
     def model(self) -> FittedModel:
-        response, fit, errors = self.response, self.fit, None
+        response, fit, errors, root = self.response, self.fit, None, None
         if not self.penalised:
             qr = QR(self.Z * self.estimated, response.working(fit.eta)[1])
-            errors = qr.standard_errors() * self.dispersion**0.5
-        df = np.inf if response.known_dispersion else self.df_residual
-        family = type(response)
-        return FittedModel(self.encoder, family, self.labels, fit.coef, fit.aliased, errors, df)
+            root = qr.covariance_root() * self.dispersion**0.5
+            errors = np.where(qr.aliased, np.nan, np.linalg.norm(root, axis=1))
+        return FittedModel(
+            encoder=self.encoder,
+            family=type(response),
+            labels=self.labels,
+            coef=fit.coef,
+            aliased=fit.aliased,
+            std_error=errors,
+            root=root,
+            df=np.inf if response.known_dispersion else self.df_residual,
+            sigma=self.dispersion**0.5 if response.is_linear else np.nan,
+            weighted=bool((response.weights != 1).any()),
+        )
 
     def ael_intervals(self, alpha: float) -> Matrix:
         from pyvarsel.likelihood.intervals import bounds
@@ -107,8 +115,3 @@ class Refit:
             "df.residual": df,
             "nobs": n,
         }
-
-    def to_statsmodels(self, name: str) -> Any:
-        # statsmodels would spread a coefficient over the columns that are aliased with it.
-        exog = pd.DataFrame(self.Z, columns=self.labels).loc[:, self.estimated]
-        return self.response.to_statsmodels(pd.Series(self.response.y, name=name), exog)

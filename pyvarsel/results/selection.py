@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.errors import OptionError
+from pyvarsel.errors import OptionError, SelectionWarning, warn
+from pyvarsel.inputs.tables import vectors
+from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.results import plain_data, summary
 from pyvarsel.results.model import on_scale, predict
 from pyvarsel.results.record import Record
@@ -22,7 +26,16 @@ if TYPE_CHECKING:
 class Selection(Record):
     """The terms that a selector chose, and their fit. `Record` describes the attributes."""
 
-    def predict(self, new: Any = None, *, offset: Any = None, which: str = "mean") -> Any:
+    def predict(
+        self,
+        new: Any = None,
+        *,
+        offset: Any = None,
+        which: str = "mean",
+        interval: str | None = None,
+        alpha: float = 0.05,
+        weights: Any = None,
+    ) -> Any:
         """Predict for the rows of `new`, or without it for the rows that were fitted.
 
         Parameters
@@ -33,17 +46,59 @@ class Selection(Record):
             The new rows' offset, if the fit took its own as a vector.
         which : {"mean", "linear"}
             The response's scale, or the linear predictor's.
+        interval : {"confidence", "prediction"}, optional
+            For the mean or for a new response, as by R's `predict.lm`. Both ignore the selection.
+        alpha : float
+            One minus the interval's level.
+        weights : number, vector or column name, optional
+            The precision of each new response, for a prediction interval.
 
         Returns
         -------
-        Series or ndarray
+        Series, ndarray or DataFrame
             A Series on the index of `new` if that is a DataFrame. NaN where a value is missing.
+            With `interval`, a DataFrame of `fit`, `lower` and `upper`.
         """
-        if new is not None:
-            return predict([self.model], new, offset, which)
-        if offset is not None:
+        model, alpha = self.model, options.share("alpha", alpha)
+        if new is None and offset is not None:
             raise OptionError("offset belongs to new rows; pass those rows too")
-        return on_scale(self.model.family, self.refit.fit.eta.copy(), which)
+        if weights is not None and (interval != "prediction" or new is None):
+            raise OptionError('weights belong to new rows with interval="prediction"')
+        if interval is None:
+            if alpha != 0.05:
+                raise OptionError("alpha belongs to an interval; pass interval too")
+            if new is None:
+                return on_scale(model.family, self.refit.fit.eta.copy(), which)
+            return predict([model], new, offset, which)
+        if options.one_of("interval", interval, ("confidence", "prediction")) == "prediction":
+            weights = self._precisions(new, weights)
+        Z, shift = (
+            (self.refit.Z, self.refit.response.offset) if new is None else model.encode(new, offset)
+        )
+        eta = Z @ model.coef + shift
+        values = on_scale(
+            model.family, np.column_stack([eta, model.bands(Z, eta, alpha, weights)]), which
+        )
+        index = new.index if isinstance(new, pd.DataFrame) else None
+        return pd.DataFrame(values, index, ["fit", "lower", "upper"])
+
+    def _precisions(self, new: Any, weights: Any) -> Any:
+        """The weights of the responses to be predicted, if an interval for them is sound."""
+        if not self.model.family.is_linear:
+            raise OptionError(f'a {self.family} model has only interval="confidence"')
+        if self.screened:
+            raise OptionError(
+                "after screening the residuals are far smaller than new errors, so a prediction "
+                "interval would be too narrow; model_average gives one that allows for the search"
+            )
+        if new is None:
+            return self.refit.response.weights
+        if weights is None and self.model.weighted:
+            warn(SelectionWarning("The fit had weights, and the new rows are given weight 1."))
+        if weights is None or isinstance(weights, Real):
+            return 1.0 if weights is None else vectors.check_weights(np.array([weights], float))
+        table = as_table(new, "the new data")
+        return vectors.check_weights(vectors.numbers(weights, "weights", table))
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
         """Confidence intervals that ignore the selection, and so are too narrow.
@@ -81,21 +136,31 @@ class Selection(Record):
         return without_arrow(table)
 
     def tidy(
-        self, conf_int: bool = False, alpha: float = 0.05, method: str | None = None
+        self,
+        conf_int: bool = False,
+        alpha: float = 0.05,
+        method: str | None = None,
+        *,
+        exponentiate: bool = False,
     ) -> pd.DataFrame:
         """A row for each coefficient, under broom's headings. The tests ignore the selection.
 
         The columns are `term`, `estimate`, `std.error`, `statistic` and `p.value`; the lasso has
         only the first two. `conf_int=True` adds `conf.low` and `conf.high` from `conf_int`.
+        `exponentiate=True` turns the estimates and bounds into odds or rate ratios, as in broom.
         """
         table = self.model.table()
         if options.flag("conf_int", conf_int):
             table["conf.low"], table["conf.high"] = self.conf_int(alpha, method).to_numpy().T
+        if options.flag("exponentiate", exponentiate):
+            ratios = table.columns.intersection(["estimate", "conf.low", "conf.high"])
+            with np.errstate(over="ignore"):
+                table[ratios] = np.exp(table[ratios])
         return without_arrow(table)
 
     def glance(self) -> pd.Series:
         """Measures of fit, under broom's names."""
-        return pd.Series(self.refit.statistics, name=self.method)
+        return pd.Series(self.source.statistics, name=self.method)
 
     def summary(self, trace: bool = False) -> Report:
         """The model, its coefficients, its path and the notes, as text that notebooks tabulate.
@@ -109,8 +174,8 @@ class Selection(Record):
 
         Parameters
         ----------
-        kind : {"scores", "path", "r2", "coef"}, optional
-            One picture. By default, all that this method has, side by side.
+        kind : {"scores", "path", "r2", "coef", "residuals"}, optional
+            One picture. By default, all that this method has but the residuals, side by side.
         ax : Axes, optional
             Where to draw; the path, unless `kind` says otherwise.
 
@@ -127,11 +192,22 @@ class Selection(Record):
         """The unpenalised refit as a statsmodels OLS, WLS or GLM result, less aliased columns."""
         if not self.refit.estimated.any():
             raise OptionError("statsmodels cannot fit a model with no terms and no intercept")
-        return self.refit.to_statsmodels(self.response)
+        from pyvarsel.results.in_statsmodels import to_statsmodels
+
+        return to_statsmodels(self.refit, self.response, self.formula)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, ready for strict JSON. docs/results.md lists its keys."""
-        return plain_data.plain(plain_data.contents(self))
+        return plain_data.to_dict(self)
+
+    def save(self, path: Any) -> None:
+        """Write the result as JSON, from which `pyvarsel.load` gives a model that predicts.
+
+        The file holds no rows of the data. It is written whole or not at all.
+        """
+        from pyvarsel.results.saving import save
+
+        save(self, path)
 
     def __repr__(self) -> str:
         return f"<Selection by {summary.headline(self)}: {visible(self.formula)}>"

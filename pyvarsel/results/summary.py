@@ -60,12 +60,12 @@ def headline(fit: Record) -> str:
 
 
 def _notes(fit: Record) -> list[str]:
-    return [*fit.notes, PENALISED if fit.refit.penalised else CAVEAT]
+    return [*fit.notes, PENALISED if fit.model.penalised else CAVEAT]
 
 
 def _coefficients(fit: Record) -> pd.DataFrame:
     table = fit.model.table()
-    if fit.refit.penalised:
+    if fit.model.penalised:
         return table
     table["statistic"] = table["statistic"].round(2)
     table["p.value"] = [float(f"{p:.2g}") for p in table["p.value"]]
@@ -73,7 +73,7 @@ def _coefficients(fit: Record) -> pd.DataFrame:
 
 
 def _measures(fit: Record) -> str:
-    value = {name: cell(number) or "undefined" for name, number in fit.refit.statistics.items()}
+    value = {name: cell(number) or "undefined" for name, number in fit.source.statistics.items()}
     freedom = f"on {value['df.residual']} degrees of freedom"
     if not fit.model.family.is_linear:
         return f"Deviance {value['deviance']} {freedom}; null deviance {value['null.deviance']}"

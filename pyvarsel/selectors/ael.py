@@ -69,10 +69,13 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
     elif errors.robust:
         notes.append("No robust device was used: the residuals called for none, or were too few.")
     # Screening goes by the extended criterion.
-    heading = "EBIC/" * (steps[0].stage == "screening") + options.criterion.upper()
+    screened = steps[0].stage == "screening"
+    heading = "EBIC/" * screened + options.criterion.upper()
     found_by, warned = {"devices": list(working.devices)}, list(map(SelectionWarning, cautions))
     alone = marginal_scores(problem)
-    return Choice(terms, heading, "statistic", steps, pool, alone, None, notes, warned, found_by)
+    return Choice(
+        terms, heading, "statistic", steps, pool, alone, None, notes, warned, found_by, screened
+    )
 
 
 def _whole_pool(problem: Problem, settings: SearchSettings, size: int | None) -> Terms | None:

@@ -33,6 +33,7 @@ class Choice:
     notes: Sequence[str] = ()
     cautions: Sequence[Warning] = ()  # these become notes too
     details: dict[str, Any] = field(default_factory=dict)
+    screened: bool = False  # from too many candidates for the residuals to show the errors' spread
 
 
 def steps_through(

@@ -54,7 +54,18 @@ def choose(problem: Problem, options: AelOptions) -> Choice:
             break
     notes, cautions = _notes(problem, pools[0], rounds), _cautions(problem.n, kind, rounds)
     heading, scores = f"E{options.criterion.upper()}", marginal_scores(problem)
-    return Choice(chosen, heading, "statistic", steps, pools[0], scores, None, notes, cautions)
+    return Choice(
+        chosen,
+        heading,
+        "statistic",
+        steps,
+        pools[0],
+        scores,
+        None,
+        notes,
+        cautions,
+        screened=problem.width(range(problem.n_terms)) > size,
+    )
 
 
 def _screen(problem: Problem, residual: Vector, chosen: Terms, size: int) -> Terms:

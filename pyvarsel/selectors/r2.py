@@ -77,4 +77,6 @@ def choose(problem: Problem, penalty: float | None, covariance: Covariance) -> C
     details["r2"] = next(step.statistic for step in steps if step.size == len(terms))
     cautions = [] if found.settled else [SelectionWarning(rounds.UNSETTLED)]
     scores = marginal_scores(problem)
-    return Choice(terms, "penalised r2", "r2", steps, terms, scores, None, (), cautions, details)
+    return Choice(
+        terms, "penalised r2", "r2", steps, terms, scores, None, (), cautions, details, screening
+    )

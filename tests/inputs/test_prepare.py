@@ -194,7 +194,7 @@ def test_bad_options(given, error, message):
 
 @pytest.mark.parametrize("given", [{"family": "poisson"}, {"weights": y}, {"offset": y}])
 def test_a_model_frame_keeps_its_response(given):
-    with pytest.raises(OptionError, match="beside the selector"):
+    with pytest.raises(OptionError, match="not inside the selector"):
         prepare(prepare(X, y), **given)
 
 

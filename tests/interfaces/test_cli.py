@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -228,3 +229,45 @@ def test_an_analysis_refuses_what_it_would_ignore(run, file, flags, cause):
     status, out, err = run(file, FORMULA, *flags.split())
     assert status and not out
     assert cause in err and err.count("\n") == 1
+
+
+def test_a_saved_model_predicts_a_file(run, file, restaurant, tmp_path):
+    model, fit = tmp_path / "model.json", pv.isis_ael(FORMULA, restaurant)
+    assert run(file, "--save", model, FORMULA)[1] == fit.summary() + "\n"
+    restaurant.loc[2, "spend"] = np.nan
+    restaurant[CHOSEN[::-1]].to_csv(new := tmp_path / "new.csv", index=False)
+    plain = pd.read_csv(io.StringIO(run(new, "--predict", model)[1]))
+    np.testing.assert_allclose(plain["fit"], fit.predict(restaurant), rtol=1e-14)
+    bands = run(new, "--predict", model, "--interval", "prediction", "--level", "0.9")[1]
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(bands)), fit.predict(restaurant, interval="prediction", alpha=0.1)
+    )
+
+
+def test_new_data_may_be_one_column(run, tmp_path, pupils):
+    (fit := pv.isis_ael("weight ~ .", pupils)).save(tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text("height\n60\nNA\n")
+    printed = run(tmp_path / "new.csv", "--predict", tmp_path / "model.json")[1].split()
+    assert printed[::2] == ["fit", "NA"]
+    assert float(printed[1]) == pytest.approx(fit.coef @ [1, 60])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([FORMULA, "--predict", "m.json"], 2, "or else"),
+        (["--predict", "m.json", "--method", "step"], 1, "does not apply"),
+        (["--predict", "m.json", "--level", "0.9"], 1, "without --interval"),
+        ([FORMULA, "--interval", "prediction"], 1, "does not apply"),
+        ([FORMULA, "--save", "m.json", "--method", "all"], 1, "does not apply"),
+        ([FORMULA, "--save", "m.json", "--stability"], 1, "does not apply"),
+        ([FORMULA, "--save", "restaurant.csv"], 1, "replace the input"),
+        ([FORMULA, "--save", "other.csv"], 1, "must end in .json"),
+        (["--predict", "restaurant.csv"], 1, "not a saved selection"),
+    ],
+)
+def test_saving_and_predicting_refuse(run, file, monkeypatch, arguments, status, message):
+    monkeypatch.chdir(file.parent)
+    found, printed, said = run(file, *arguments)
+    assert (found, printed, os.listdir()) == (status, "", [file.name])
+    assert message in said

@@ -50,3 +50,14 @@ def test_the_benchmark_prints_a_line_for_each_interface(rscript, tmp_path):
         "screen,R matrix,30 x 4",
         "screen,R formula,30 x 4",
     ]
+
+
+def test_a_result_saved_in_format_1_prints_and_predicts(rscript):
+    code = (
+        "library(pyvarsel); fit <- readRDS(commandArgs(TRUE)); print(summary(fit)); confint(fit);"
+        "cat('\\n', format(predict(fit, mtcars[1:3, ]), digits = 12))"
+    )
+    printed = rscript("-e", code, ROOT / "tests/reference/stored/isis_mtcars.rds")
+    assert "factor(cyl)8" in printed
+    predicted = list(map(float, printed.split()[-3:]))
+    assert predicted == pytest.approx([3.068012778, 3.023093624, 3.264416370], abs=1e-9)

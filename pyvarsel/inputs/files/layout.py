@@ -18,11 +18,19 @@ MISSING = ["", "NA", "NaN", "nan"]
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def tabulate(rows: Iterable[Row], decimal: str | None, sep: str | None = None) -> pd.DataFrame:
-    """`sep` is the separator that split the rows, if they come from text."""
+def tabulate(
+    rows: Iterable[Row], decimal: str | None, sep: str | None = None, narrow: bool = False
+) -> pd.DataFrame:
+    """`sep` is the separator that split the rows, if they come from text.
+
+    If `narrow`, one column will do.
+    """
     stripped = ((line, list(map(str.strip, cells))) for line, cells in rows)
-    filled = ((line, cells) for line, cells in stripped if any(cells))
-    line, names = _header(filled)
+    filled: Iterator[Row] = ((line, cells) for line, cells in stripped if any(cells))
+    if narrow:
+        filled = iter(held := list(filled))
+        narrow = all(len(cells) == 1 for _, cells in held)
+    line, names = _header(filled, 1 if narrow else 2)
     if (first := next(filled, None)) is None:
         raise DataError("the file has a header but no rows")
     # R's write.table gives the row names no cell in the header.
@@ -52,12 +60,12 @@ def tabulate(rows: Iterable[Row], decimal: str | None, sep: str | None = None) -
     return frame
 
 
-def _header(rows: Iterator[Row]) -> Row:
+def _header(rows: Iterator[Row], least: int) -> Row:
     """The first row that is more than a title or a comment."""
     seen = False
     for line, cells in rows:
         seen = True
-        if sum(map(bool, cells)) > 1:
+        if sum(map(bool, cells)) >= least:
             return line, cells
     fault = "has only one column; name its separator with --sep" if seen else "is empty"
     raise DataError(f"the file {fault}")

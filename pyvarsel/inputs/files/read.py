@@ -36,6 +36,7 @@ def read_table(
     decimal: str | None = None,
     sheet: str | int | None = None,
     skip: int | None = None,
+    narrow: bool = False,
 ) -> pd.DataFrame:
     """Read CSV or TSV (also compressed), Excel or Parquet, as the file's name says.
 
@@ -51,20 +52,22 @@ def read_table(
         A sheet's name, or its number from 1. Needed if several sheets hold something.
     skip : int, optional
         How many lines stand above the header. A plain title needs none.
+    narrow : bool
+        Whether a single column may be meant, and not a sign of a wrong separator.
     """
     suffix = Path(path).suffix.lower()
     skip = options.whole("--skip", skip or 0)
     if decimal is not None:
         options.one_of("--decimal", decimal, (".", ","))
     if suffix in _WORKBOOKS:
-        return tabulate(_sheet_rows(path, sheet, skip), decimal)
+        return tabulate(_sheet_rows(path, sheet, skip), decimal, None, narrow)
     if sheet is not None:
         raise OptionError(f"--sheet applies only to a workbook, and {path} is not one")
     if suffix in (".parquet", ".pq"):
         return _parquet(path)
     lines = _decode(_bytes(path), encoding or "utf-8", path)[skip:]
     sep = _separator(lines, sep)
-    return tabulate(_text_rows(lines, sep, skip), decimal, sep)
+    return tabulate(_text_rows(lines, sep, skip), decimal, sep, narrow)
 
 
 def _bytes(path: str | PathLike[str]) -> bytearray:

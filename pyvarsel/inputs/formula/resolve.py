@@ -128,7 +128,7 @@ class _Variables:
         else:
             from pyvarsel.inputs.formula.expressions import Expression
 
-            expression = Expression(tokens, self.table)
+            expression = Expression.of(tokens, self.table)
             fresh = len(self.table.names) + len(self.formula.expressions)
             if (variable := self.by_spelling.setdefault(expression.spelling, fresh)) == fresh:
                 self.formula.expressions.append(expression)

@@ -31,9 +31,12 @@ class Source(Protocol):
     """Where a variable's values come from: a `Column` or an `Expression`."""
 
     name: str  # in results
-    written: str  # within an interaction's name
     spelling: str  # in a formula for this package and R
     columns: list[str]
+
+    @property
+    def written(self) -> str:
+        """Within an interaction's name."""
 
     def learn(self, table: Table, rows: Mask) -> Reading: ...
 
@@ -117,10 +120,15 @@ def _contrasts(contrast: Any, levels: list[Any], name: str) -> tuple[list[str], 
         return [f"[T.{levels[0]}]"], np.zeros((1, 1))
     if contrast is None:
         return [f"[T.{level}]" for level in levels[1:]], None
-    from patsy.contrasts import code_contrast_matrix
+    from patsy import ContrastMatrix
 
     try:
-        coded = code_contrast_matrix(False, levels, contrast)
+        coded = contrast() if isinstance(contrast, type) else contrast
+        if hasattr(coded, "code_without_intercept"):
+            coded = coded.code_without_intercept(levels)
+        elif not isinstance(coded, ContrastMatrix):
+            matrix = np.asarray(coded, dtype=float)
+            coded = ContrastMatrix(matrix, [f"[custom{j}]" for j in range(matrix.shape[1])])
     except Exception as error:
         raise FormulaError(f"cannot make the contrasts of {name!r}: {error}") from error
     if coded.matrix.shape[0] != len(levels) or not coded.matrix.size:
@@ -146,15 +154,19 @@ class Term:
         return ":".join(variable.source.spelling for variable in self.variables)
 
     @property
+    def parts(self) -> set[str]:
+        return {variable.source.spelling for variable in self.variables}
+
+    @property
     def width(self) -> int:
-        return math.prod(len(variable.labels(full)) for variable, full in self._parts())
+        return math.prod(len(variable.labels(full)) for variable, full in self._codings())
 
     @property
     def labels(self) -> list[str]:
         alone = len(self.variables) == 1
         parts = [
             [(v.source.name if alone else v.source.written) + suffix for suffix in v.labels(full)]
-            for v, full in self._parts()
+            for v, full in self._codings()
         ]
         return [":".join(reversed(labels)) for labels in product(*reversed(parts))]
 
@@ -163,7 +175,7 @@ class Term:
         return [name for variable in self.variables for name in variable.source.columns]
 
     def matrix(self, readings: Iterable[Reading]) -> Matrix:
-        pairs = zip(self._parts(), readings, strict=True)
+        pairs = zip(self._codings(), readings, strict=True)
         return reduce(_row_products, (v.matrix(reading, full) for (v, full), reading in pairs))
 
     def __call__(self, table: Table) -> Matrix:
@@ -176,14 +188,14 @@ class Term:
         """
         maps: list[Any] = [
             variable.coding(False) if was and not stays else np.eye(len(variable.labels(was)))
-            for (variable, was), stays in zip(self._parts(), full, strict=True)
+            for (variable, was), stays in zip(self._codings(), full, strict=True)
         ]
         mapping: Any = reduce(np.kron, maps[::-1])
         places = np.arange(mapping.shape[1]).reshape([m.shape[1] for m in maps], order="F")
         term = Term(tuple(self.variables[i] for i in order), tuple(full[i] for i in order))
         return term, mapping[:, places.transpose(order).ravel(order="F")]
 
-    def _parts(self) -> Iterable[tuple[Variable, bool]]:
+    def _codings(self) -> Iterable[tuple[Variable, bool]]:
         return zip(self.variables, self.full, strict=True)
 
 
@@ -203,6 +215,14 @@ class GivenTerm:
     @property
     def spelling(self) -> str:
         return self.name
+
+    @property
+    def parts(self) -> set[str]:
+        return {self.name}
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
 
     def __call__(self, table: Table) -> Matrix:
         return np.column_stack([as_numbers(table.read(name), name) for name in self.columns])

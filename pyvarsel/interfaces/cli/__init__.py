@@ -5,10 +5,8 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from pyvarsel.errors import InputError
 from pyvarsel.interfaces.cli.arguments import READING, Given, UsageError, parse, pick
@@ -43,11 +41,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(given: Given) -> None:
     from pyvarsel.inputs.files.read import read_table
-    from pyvarsel.interfaces.cli.tasks import perform
+    from pyvarsel.interfaces.cli.tasks import perform, predictions
+    from pyvarsel.results.saving import write_whole
 
+    if "predict" in given:
+        print(
+            predictions(given, partial(read_table, given["file"], **pick(given, READING))),
+            end="",
+            flush=True,
+        )
+        return
     outcome = perform(read_table(given["file"], **pick(given, READING)), given)
+    if "save" in given and outcome.save:
+        outcome.save(given["save"])
     if "plot" in given and outcome.figure:
-        _save(outcome.figure, given["plot"])
+        import matplotlib
+
+        matplotlib.use("agg")
+        write_whole(given["plot"], partial(outcome.figure().savefig, dpi=150))
     as_json = "json" in given
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the terminal's encoding
         sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="backslashreplace")
@@ -55,18 +66,6 @@ def _run(given: Given) -> None:
         print(json.dumps(outcome.data(), indent=2, ensure_ascii=False, allow_nan=False), flush=True)
     else:
         print(outcome.report(), flush=True)
-
-
-def _save(figure: Callable[[], Any], path: Path) -> None:
-    """Draw beside the target and then rename, so that it is either whole or untouched."""
-    import matplotlib
-
-    matplotlib.use("agg")
-    target = path.resolve()
-    with TemporaryDirectory(prefix=".pyvarsel-", dir=target.parent) as folder:
-        draft = Path(folder, path.name)
-        figure().savefig(draft, dpi=150)
-        draft.replace(target)
 
 
 def _say(message: str) -> None:

@@ -41,7 +41,16 @@ class UsageError(Exception):
 
 def parse(argv: Sequence[str] | None) -> Given:
     """The options that were given, with the `method` and the `analysis`, which may be None."""
-    given = {name: x for name, x in vars(_parser().parse_args(argv)).items() if x is not None}
+    given = {
+        name: x for name, x in vars(_parser().parse_intermixed_args(argv)).items() if x is not None
+    }
+    if ("formula" in given) == ("predict" in given):
+        raise UsageError("give a FORMULA to select terms, or else --predict MODEL.json")
+    if "predict" in given:
+        own = {"file", "predict", "offset", *READING}
+        own |= {"interval", "level", "weights"} if "interval" in given else set()
+        refuse(given, given.keys() - own, "--predict" + " without --interval" * ("level" in given))
+        return given
     analysis = next((name for name in ANALYSES if name in given), None)
     method = given.get("method", "isis-ael")
     allowed = {"file", "formula", "json", "seed", *READING}
@@ -49,14 +58,19 @@ def parse(argv: Sequence[str] | None) -> Given:
         methods = METHODS if method == "all" else [method]
         allowed |= {"method", *SHARED, *(name for each in methods for name in METHODS[each][1])}
     if analysis is None:
-        refuse(given, given.keys() - allowed - {"trace", "plot"}, f"--method {method}")
+        allowed |= {"trace", "plot"} if method == "all" else {"trace", "plot", "save"}
+        refuse(given, given.keys() - allowed, f"--method {method}")
     elif method == "all":
         raise OptionError(f"{_flag(analysis)} does not go with --method all")
     else:
         task = _flag(analysis) + ("" if analysis == "el_test" else f" with --method {method}")
         refuse(given, given.keys() - allowed - {analysis, *ANALYSES[analysis]}, task)
-    if "plot" in given:
-        _check_target(given["plot"], given["file"])
+    for name in given.keys() & {"plot", "save"}:
+        _check_target(_flag(name), given[name], given["file"])
+    if "plot" in given and given["plot"].suffix.lower() not in PICTURES:
+        raise OptionError(f"--plot must end in one of {', '.join(PICTURES)}; got {given['plot']}")
+    if "save" in given and given["save"].suffix.lower() != ".json":
+        raise OptionError(f"--save must end in .json; got {given['save']}")
     return given | {"method": method, "analysis": analysis}
 
 
@@ -83,7 +97,7 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     command = _Parser(
         prog="pyvarsel",
-        usage="%(prog)s FILE FORMULA [options]",
+        usage="%(prog)s FILE FORMULA [options]\n       %(prog)s FILE --predict MODEL.json",
         description="Find which variables matter in a linear model.",
         epilog="example: pyvarsel restaurant.csv 'turnover ~ .' --method all",
         allow_abbrev=False,
@@ -91,12 +105,22 @@ def _parser() -> argparse.ArgumentParser:
     switch: dict[str, Any] = {"action": "store_const", "const": True}
     add = command.add_argument
     add("file", metavar="FILE", help="CSV or TSV (also gzipped), Excel or Parquet; - reads stdin")
-    add("formula", metavar="FORMULA", help="as in R, such as 'y ~ .' or 'log(y) ~ a*b + `c d`'")
+    add(
+        "formula",
+        metavar="FORMULA",
+        nargs="?",
+        help="as in R, such as 'y ~ .' or 'log(y) ~ a*b + `c d`'",
+    )
     add("--method", choices=[*METHODS, "all"], help="default: isis-ael")
     add("--json", **switch, help="print JSON in place of the report")
     add("--trace", **switch, help="show the whole path in the report")
     add("--plot", metavar="OUT.png", type=Path, help=f"save a picture: {', '.join(PICTURES)}")
     add("--version", action="version", version=f"pyvarsel {pyvarsel.__version__}")
+
+    add = command.add_argument_group("saving and predicting").add_argument
+    add("--save", metavar="MODEL.json", type=Path, help="store the chosen model")
+    add("--predict", metavar="MODEL.json", type=Path, help="print its predictions for FILE, as CSV")
+    add("--interval", choices=["confidence", "prediction"], help="with --predict; see --level")
 
     add = command.add_argument_group("the model").add_argument
     add("--keep", metavar="TERM", action="append", help="force a term in; may be repeated")
@@ -128,7 +152,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--pairs", metavar="N", type=int, help="stability: pairs of halves, 50 by default")
     add("--threshold", type=float, help="stability: the frequency to reach, 0.6 by default")
     add("--splits", metavar="N", type=int, help="split inference: 50 by default")
-    add("--level", type=float, help="split inference: the intervals' level, 0.95 by default")
+    add("--level", type=float, help="the intervals' level, 0.95 by default")
     add("--n-jobs", metavar="N", type=int, help="workers for the halves; -1 is every core")
 
     add = command.add_argument_group("the file").add_argument
@@ -147,14 +171,12 @@ def _number_or_word(text: str) -> float | str:
         return text
 
 
-def _check_target(target: Path, source: str) -> None:
+def _check_target(flag: str, target: Path, source: str) -> None:
     if target.exists():
         read = os.fstat(0) if source == "-" else os.stat(source)
         if os.path.samestat(target.stat(), read):
-            raise OptionError(f"--plot would replace the input, {target}")
+            raise OptionError(f"{flag} would replace the input, {target}")
         if not target.is_file():
-            raise OptionError(f"--plot needs a file name; {target} is not a file")
-    if target.suffix.lower() not in PICTURES:
-        raise OptionError(f"--plot must end in one of {', '.join(PICTURES)}; got {target}")
+            raise OptionError(f"{flag} needs a file name; {target} is not a file")
     if not os.access(folder := target.resolve().parent, os.W_OK):
-        raise OptionError(f"--plot cannot write to {folder}, which is missing or read-only")
+        raise OptionError(f"{flag} cannot write to {folder}, which is missing or read-only")

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 import pyvarsel
 from pyvarsel import options
 from pyvarsel.errors import InputError, SelectionWarning, warn
@@ -23,6 +25,7 @@ class Outcome(NamedTuple):
     report: Callable[[], str]
     data: Callable[[], dict[str, Any]]
     figure: Callable[[], Any] | None = None
+    save: Callable[[Any], None] | None = None
 
 
 def perform(table: Any, given: Given) -> Outcome:
@@ -39,12 +42,24 @@ def perform(table: Any, given: Given) -> Outcome:
         stable = pyvarsel.stability(select, frame, **settings)
         return Outcome(stable.__repr__, stable.to_dict, lambda: stable.plot().figure)
     if given["analysis"] == "split_inference":
-        alpha = 1 - options.share("level", given.get("level", 0.95))
-        settings = pick(given, ("splits", "seed", "n_jobs")) | {"alpha": round(alpha, 15)}
+        settings = pick(given, ("splits", "seed", "n_jobs")) | {"alpha": _alpha(given)}
         tests = pyvarsel.split_inference(select, frame, **settings)
         return Outcome(partial(split_summary, tests), partial(split_to_dict, tests))
     fit = select(frame)
-    return Outcome(partial(fit.summary, "trace" in given), fit.to_dict, fit.plot)
+    return Outcome(partial(fit.summary, "trace" in given), fit.to_dict, fit.plot, fit.save)
+
+
+def predictions(given: Given, read: Callable[..., Any]) -> str:
+    """CSV with a line for each row of the table."""
+    fit = pyvarsel.load(given["predict"])
+    settings = pick(given, ("interval", "offset", "weights"))
+    values = fit.predict(read(narrow=True), alpha=_alpha(given), **settings)
+    table = values if isinstance(values, pd.DataFrame) else values.to_frame("fit")
+    return table.to_csv(index=False, na_rep="NA", lineterminator="\n")
+
+
+def _alpha(given: Given) -> float:
+    return round(1 - options.share("level", given.get("level", 0.95)), 15)
 
 
 def _select(method: str, given: Given, frame: ModelFrame) -> Selection:

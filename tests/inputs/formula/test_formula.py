@@ -138,10 +138,14 @@ def test_an_encoder_keeps_what_it_learnt_through_pickling(data):
     np.testing.assert_allclose(encoder(data[5:7])[0], prepared.problem.matrix(terms)[5:7])
 
 
+def powers(x):
+    return np.vander(x, min(len(x), 3))
+
+
 def test_a_variable_must_keep_its_width_in_new_data(data):
-    encoder = prepare("y ~ np.diag(a)", data).encoder([0])
+    encoder = prepare("y ~ powers(a)", data).encoder([0])
     with pytest.raises(DataError, match="as many columns"):
-        encoder(data[:5])
+        encoder(data[:2])
 
 
 def test_an_attribute_is_not_printed_as_another_column(data):
