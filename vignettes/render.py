@@ -32,7 +32,11 @@ import pandas as pd
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("vignettes/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("vignettes/*.md")),
+]
 
 BLOCK = re.compile(
     r"^```(?P<language>python|sh|r)\n(?P<code>.*?)^```$(?:\n+```text\n(?P<shown>.*?)^```$)?",

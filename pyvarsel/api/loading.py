@@ -98,10 +98,10 @@ def _selection(stored: dict[str, Any], functions: Functions) -> Selection:
     for kind, keys in _KEYS.items():
         if wrong := [key for key in keys.split() if not isinstance(stored[key], kind)]:
             raise TypeError(f"{wrong[0]!r} has the wrong type")
-    if stored["intervals"] not in ("ael", "t", None) or len(stored["selected"]) != len(
-        stored["positions"]
-    ):
-        raise ValueError("its description of the selection is not consistent")
+    if stored["intervals"] not in ("ael", "t", None):
+        raise ValueError("it names no known kind of interval")
+    if len(stored["selected"]) != len(stored["positions"]):
+        raise ValueError("its counts of terms disagree")
     left_out = np.array(
         [range(stored["n_rows"]).index(i) for i in stored["rows_left_out"]], np.intp
     )
