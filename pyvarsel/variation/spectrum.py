@@ -98,7 +98,7 @@ def _independent(X: Columns, columns: Indices) -> Spectrum:
         for block in np.array_split(columns, min(p, 1 + n * p // _BLOCK)):
             Z = _standardised(X, block)
             gram += Z @ Z.T
-        values, vectors = _positive(gram)
+        values, vectors = positive_eigen(gram)
     return Spectrum(values / p, vectors, p, "independent")
 
 
@@ -143,7 +143,7 @@ def _pooled(X: Columns, columns: Indices, rows: Matrix) -> Spectrum:
 def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
     """The positive eigenvalues of Z Z' and their vectors."""
     if len(Z) <= Z.shape[1]:
-        return _positive(Z @ Z.T)
+        return positive_eigen(Z @ Z.T)
     values, right = np.linalg.eigh(Z.T @ Z)
     if values[0] > 1e-4 * values[-1]:  # the fast way, where squaring loses few digits
         return values, Z @ (right / np.sqrt(values))
@@ -152,7 +152,8 @@ def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
     return roots[kept] ** 2, vectors[:, kept]
 
 
-def _positive(gram: Matrix) -> tuple[Vector, Matrix]:
+def positive_eigen(gram: Matrix) -> tuple[Vector, Matrix]:
+    """The positive eigenvalues of a Gram matrix, and their vectors."""
     values, vectors = np.linalg.eigh(gram)
     kept = values > 1e-12 * values[-1]
     return values[kept], vectors[:, kept]

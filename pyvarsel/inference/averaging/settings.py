@@ -1,0 +1,55 @@
+"""Every constant of the prior and of the sampler."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyvarsel.arrays import Matrix
+
+
+@dataclass(frozen=True)
+class AverageSettings:
+    # The prior. Variances are per standardised column, in units of the error variance.
+    growth: float = 0.7  # each further term makes a model this much less likely
+    few_terms: int = 20  # with no more than these, all sizes are equally likely
+    ridge: float = 0.5  # the probability that there is a ridge term
+    kurtosis: float = 3  # a column with longer tails than the normal's is scaled by its tails
+    link_variance: float = 100  # a GLM's variances stop here, or separation would send them off
+
+    # The sampler
+    batch: int = 20  # sweeps; the unit of the mixing check, of progress and of Ctrl-C
+    batches: int = 3  # for each chain at the least, after one to warm up
+    most_batches: int = 48
+    error: float = 0.04  # the Monte Carlo standard error of a probability at which to stop
+    disagreement: float = 0.2  # chains whose probabilities end further apart have not mixed
+    widest_model: int = 1000  # columns beyond those kept; the ridge term takes any more
+    refreshes: int = 8  # of a GLM's working response, which changes little after a few
+
+    # Groups
+    purity: float = 0.5  # the least correlation within a group, as in susieR
+    unridged: int = 100  # on so few columns a ridge term is the full model, and hides clear terms
+
+    def shortlist_size(self, rank: int) -> int:
+        """The columns among which terms are drawn. A move reads them all, so they fit the cache."""
+        return int(np.clip(10**6 / max(rank, 1), 1500, 10_000))
+
+    def ridge_prior(self, n: int, largest: float) -> Matrix:
+        """The ridge term's variances, from 0, and their log probabilities."""
+        values = _grid(min(10**-1.5, 10 / n), min(10**6.5, largest), 4)
+        if not self.ridge:
+            return np.zeros((2, 1))
+        masses = np.append(1 - self.ridge, np.full(len(values), self.ridge / len(values)))
+        return np.array([np.append(0, values), np.log(masses)])
+
+    def effect_prior(self, n: int, largest: float) -> Matrix:
+        """The same for a term's coefficients: most likely near 0.2, with a very long tail."""
+        values = _grid(min(0.01, 10 / n), min(1e5, largest), 3)
+        return np.array([values, 0.5 * np.log(values) - 0.75 * np.log1p(10 * values)])
+
+
+def _grid(low: float, high: float, per_decade: int) -> Matrix:
+    low = min(low, high / 100)
+    return np.geomspace(low, high, round(per_decade * np.log10(high / low)) + 1)
+
+
+DEFAULTS = AverageSettings()
