@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from .api.ael import isis_ael as isis_ael
 from .api.ael import sis_ael as sis_ael
+from .api.average import model_average as model_average
 from .api.lasso import lasso as lasso
 from .api.likelihood import ael_subsets as ael_subsets
 from .api.likelihood import el_test as el_test
@@ -18,6 +19,7 @@ from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import OptionError as OptionError
 from .errors import SelectionWarning as SelectionWarning
+from .results.average import ModelAverage as ModelAverage
 from .results.compare import compare as compare
 from .results.selection import Selection as Selection
 from .simulation import simulate as simulate

@@ -1,4 +1,4 @@
-"""The selectors as scikit-learn transformers."""
+"""The selectors as scikit-learn transformers, and the average over models as its predictors."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -6,20 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import _safe_indexing, check_array, check_consistent_length
+from sklearn.utils import _safe_indexing, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import pyvarsel
-from pyvarsel.arrays import Mask, Vector
-from pyvarsel.errors import DataError, LimitError
+from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.errors import DataError, LimitError, OptionError
 from pyvarsel.inputs.formula.coding import MAX_CELLS
-from pyvarsel.options import flag
+from pyvarsel.options import flag, whole
 from pyvarsel.responses import family_named
 from pyvarsel.results.selection import Selection
 
-__all__ = ["AELSelector", "R2Selector", "StepwiseSelector"]
+__all__ = ["AELSelector", "AverageClassifier", "AverageRegressor", "R2Selector", "StepwiseSelector"]
 
 
 class _Selector(SelectorMixin, BaseEstimator):
@@ -29,14 +30,8 @@ class _Selector(SelectorMixin, BaseEstimator):
         Whole `sample_weight`s count rows, as scikit-learn requires. Any others are precision
         weights, as in R's `lm`.
         """
-        if isinstance(X, pd.DataFrame) and y is not None:
-            # A table goes on as it is: an array would copy it, and lose its factors.
-            validate_data(self, X, y, skip_check_array=True)
-            names, y = list(map(str, X.columns)), np.asarray(y)
-        else:
-            X, y = validate_data(self, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
-            names = None
-        X, y, weights = _weigh(X, y, sample_weight)
+        X, y, weights = _weigh(*_validated(self, X, y), sample_weight)
+        names = list(map(str, X.columns)) if isinstance(X, pd.DataFrame) else None
         if family_named(getattr(self, "family", None)).takes_levels:
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
@@ -66,6 +61,14 @@ class _Selector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = True
         return tags
+
+
+def _validated(estimator: BaseEstimator, X: Any, y: Any) -> tuple[Any, Any]:
+    if isinstance(X, pd.DataFrame) and y is not None:
+        # A table goes on as it is: an array would copy it, and lose its factors.
+        validate_data(estimator, X, y, skip_check_array=True)
+        return X, np.asarray(y)
+    return validate_data(estimator, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
 
 
 def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]:
@@ -170,3 +173,104 @@ class StepwiseSelector(_Selector):
         if self.direction is None and X.shape[1] + 1 >= rows:
             options["direction"] = "forward"
         return pyvarsel.step(X, y, **options)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Average(BaseEstimator):
+    keep: Any = None
+    max_terms: int | None = None
+    random_state: int = 0
+
+    def _fit(self, X: Any, y: Any, weights: Vector | None, **options: Any) -> Self:
+        options |= self.get_params()
+        options["seed"] = whole("random_state", options.pop("random_state"))
+        self.average_ = pyvarsel.model_average(X, y, weights=weights, missing="raise", **options)
+        self.intercept_, self.coef_ = self.average_.model.coef[0], self.average_.model.coef[1:]
+        return self
+
+    def _mean(self, X: Any) -> Vector:
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and not self.average_.model.is_plain[1:].all():
+            validate_data(self, X, reset=False, skip_check_array=True)
+        else:
+            X = validate_data(self, X, reset=False, accept_sparse=["csc", "csr"])
+        mean = np.asarray(self.average_.predict(X))
+        if np.isnan(mean).any():
+            raise DataError("X has missing values (NaN)")
+        return mean
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AverageRegressor(RegressorMixin, _Average):
+    """Predict a number or a count by averaging over models.
+
+    Parameters
+    ----------
+    family : {"gaussian", "poisson"}
+    robust, keep, max_terms, random_state
+        As in `model_average`, whose `seed` is `random_state`.
+
+    Attributes
+    ----------
+    average_ : ModelAverage
+    intercept_, coef_ : float and ndarray
+        A factor has a coefficient for each contrast.
+    """
+
+    family: str = "gaussian"
+    robust: bool = True
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Whole `sample_weight`s count rows, and any others are precision weights."""
+        if family_named(self.family).takes_levels:
+            raise OptionError(f"for family={self.family!r}, use AverageClassifier")
+        return self._fit(*_weigh(*_validated(self, X, y), sample_weight))
+
+    def predict(self, X: Any) -> Vector:
+        return self._mean(X)
+
+
+class AverageClassifier(ClassifierMixin, _Average):
+    """Predict one of two classes by averaging over logistic models.
+
+    Parameters
+    ----------
+    keep, max_terms, random_state
+        As in `model_average`, whose `seed` is `random_state`.
+
+    Attributes
+    ----------
+    average_ : ModelAverage
+    classes_ : ndarray
+    intercept_, coef_ : float and ndarray
+        Of the log odds of the second class.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Whole `sample_weight`s count rows, and any others weigh the log likelihood."""
+        X, y, weights = _weigh(*_validated(self, X, y), sample_weight)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(column_or_1d(y, warn=True), return_inverse=True)
+        if (count := len(np.unique(codes if weights is None else codes[weights > 0]))) < 2:
+            raise DataError("y must have two classes; got one class")
+        if len(self.classes_) > 2:
+            raise DataError(f"Only binary classification is supported. y has {count} classes.")
+        return self._fit(X, codes, weights, family="binomial")
+
+    def predict_proba(self, X: Any) -> Matrix:
+        second = self._mean(X)
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X: Any) -> Any:
+        second = self._mean(X) > 0.5
+        return self.classes_[second.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

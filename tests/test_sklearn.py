@@ -9,8 +9,14 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyvarsel import LimitError
-from pyvarsel.sklearn import AELSelector, R2Selector, StepwiseSelector
+from pyvarsel import LimitError, model_average
+from pyvarsel.sklearn import (
+    AELSelector,
+    AverageClassifier,
+    AverageRegressor,
+    R2Selector,
+    StepwiseSelector,
+)
 
 SELECTORS = [AELSelector, R2Selector, StepwiseSelector]
 
@@ -97,3 +103,21 @@ def test_a_wide_matrix_is_not_copied(kind):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < np.asarray(X).nbytes / 2
+
+
+@parametrize_with_checks([AverageRegressor(), AverageClassifier()])
+def test_estimator_checks_of_the_averages(estimator, check):
+    check(estimator)
+
+
+def test_the_averages_take_factors_and_agree_with_model_average():
+    X, y = draw()
+    table = pd.DataFrame(X).add_prefix("x").assign(g=np.resize(["p", "q", "r"], len(y)))
+    expected = model_average(table, y, seed=3).predict(table)
+    np.testing.assert_allclose(
+        AverageRegressor(random_state=3).fit(table, y).predict(table), expected
+    )
+    fit = AverageClassifier().fit(table, np.where(y > 0, "up", "down"))
+    expected = model_average(table, y > 0, family="binomial").predict(table)
+    np.testing.assert_allclose(fit.predict_proba(table)[:, 1], expected)
+    assert fit.predict(table).tolist() == np.where(expected > 0.5, "up", "down").tolist()

@@ -1,4 +1,4 @@
-"""Opening a saved selection."""
+"""Opening a saved result."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +14,7 @@ from pyvarsel.inputs.formula.terms import Column, Term, Variable
 from pyvarsel.inputs.stored_terms import encoder_from_dict
 from pyvarsel.inputs.syntax import quote
 from pyvarsel.responses import FAMILIES, family_named
+from pyvarsel.results.average import METHOD, ModelAverage
 from pyvarsel.results.model import FittedModel
 from pyvarsel.results.plain_data import FORMAT
 from pyvarsel.results.record import Saved
@@ -31,8 +32,10 @@ _KEYS = {
 }
 
 
-def load(path: Any, *, functions: Functions | Iterable[Callable[..., Any]] = ()) -> Selection:
-    """Open a selection that `Selection.save`, `to_dict` or the command stored as JSON.
+def load(
+    path: Any, *, functions: Functions | Iterable[Callable[..., Any]] = ()
+) -> Selection | ModelAverage:
+    """Open a result that `save`, a selection's `to_dict` or the command stored as JSON.
 
     The file is data: loading and predicting evaluate only arithmetic and known functions.
 
@@ -44,7 +47,7 @@ def load(path: Any, *, functions: Functions | Iterable[Callable[..., Any]] = ())
 
     Returns
     -------
-    Selection
+    Selection or ModelAverage
         It prints, tidies and predicts. It has no rows, so no fitted values or residuals.
     """
     own, data = _by_name(functions), as_path(path).read_bytes()
@@ -55,8 +58,13 @@ def load(path: Any, *, functions: Functions | Iterable[Callable[..., Any]] = ())
                 f"{path} has format {number!r}, and this release reads up to {FORMAT}; "
                 "upgrade pyvarsel"
             )
-        fit = _selection(stored, own)
-        fit.summary(trace=True)  # which reads all the rest
+        if isinstance(stored["family"], str) and stored["family"] not in FAMILIES:
+            raise _LaterFormat(f"this release has no family {stored['family']!r}; upgrade pyvarsel")
+        fit: Selection | ModelAverage
+        if stored["method"] == METHOD:
+            (fit := ModelAverage.restore(stored, own)).summary()
+        else:
+            (fit := _selection(stored, own)).summary(trace=True)  # which reads all the rest
     except (_LaterFormat, FormulaError):
         raise
     except NotArithmetic as error:
@@ -125,8 +133,6 @@ def _selection(stored: dict[str, Any], functions: Functions) -> Selection:
 
 
 def _model(stored: dict[str, Any], statistics: dict[str, Any], functions: Functions) -> FittedModel:
-    if stored["family"] not in FAMILIES:
-        raise _LaterFormat(f"this release has no family {stored['family']!r}; upgrade pyvarsel")
     family, tidy, extra = family_named(stored["family"]), stored["tidy"], stored.get("model")
     labels, coef = tidy["term"], np.array(tidy["estimate"], dtype=float)
     if (

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyvarsel.errors import OptionError
+from pyvarsel.errors import ConvergenceWarning, OptionError, warn
+from pyvarsel.inference.averaging.average import explained
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.options import number, one_of
+from pyvarsel.problem import Problem
 from pyvarsel.results.variation import ExplainedVariation
-from pyvarsel.variation.estimate import estimate
-from pyvarsel.variation.spectrum import Covariance, Extra, Known
+from pyvarsel.threads import serial_blas
+from pyvarsel.variation.estimate import Estimate, estimate, from_draws
+from pyvarsel.variation.spectrum import Correlated, Covariance, Extra, Known
 
 
 def explained_variation(
@@ -30,7 +33,8 @@ def explained_variation(
     """Estimate the share of the response's variance that all the terms explain together.
 
     The estimator is Hua Yun Chen's (arXiv:2201.08723). It needs neither a sparse model nor more
-    rows than columns. With the sample covariance it equals adjusted R².
+    rows than columns. With the sample covariance it equals adjusted R². Where the columns are
+    correlated and too many to decorrelate, the answer comes from `model_average`'s posterior.
 
     Parameters
     ----------
@@ -39,7 +43,8 @@ def explained_variation(
     covariance : {"auto", "sample", "independent"}, square matrix or table
         How to decorrelate the columns: by their sample covariance (p < n - 1), not at all, by a
         known covariance matrix, or with the help of extra rows that have no response. "auto"
-        takes the sample when it can, else "independent" if the columns look so, else refuses.
+        takes the sample when it can, else "independent" if the columns look so, and else averages
+        over models. The result's `covariance` says which.
     lam : "auto" or float
         The weighting. The best value is r² / (1 - r²), to which "auto" iterates.
     y_variance : float, optional
@@ -58,8 +63,29 @@ def explained_variation(
     frame = prepare(formula, data, y, weights=weights, missing=missing)
     problem = frame.problem
     X, known = problem.columns, read_covariance(covariance, frame)
-    found = asdict(estimate(X, problem.response.varying(), known, lam, y_variance))
-    return ExplainedVariation(**found, response=frame.response, nobs=X.n, notes=frame.notes)
+    try:
+        found, notes = estimate(X, problem.response.varying(), known, lam, y_variance), []
+    except Correlated as error:
+        if lam != "auto" or y_variance is not None:
+            raise OptionError(
+                f"{error}; or leave out lam and y_variance, to average over models"
+            ) from None
+        found, notes = _averaged(problem)
+    return ExplainedVariation(
+        **asdict(found), response=frame.response, nobs=X.n, notes=(*frame.notes, *notes)
+    )
+
+
+@serial_blas()
+def _averaged(problem: Problem) -> tuple[Estimate, list[str]]:
+    shares, mixed = explained(problem, np.random.default_rng(0))
+    notes = [
+        "The columns are correlated and too many to decorrelate, so this is the posterior mean "
+        "over sparse and ridge models, with its credible interval."
+    ]
+    if not mixed:
+        notes.append(warn(ConvergenceWarning("The two chains disagree, so the figures are rough.")))
+    return from_draws(shares, int(np.count_nonzero(problem.columns.squares))), notes
 
 
 def read_covariance(covariance: Any, frame: ModelFrame) -> Covariance:

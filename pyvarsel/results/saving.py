@@ -1,4 +1,4 @@
-"""Writing a selection to a file, whole or not at all."""
+"""Writing a result to a file, whole or not at all."""
 
 import json
 import os
@@ -25,6 +25,10 @@ def save(fit: Record, path: Any) -> None:
             "screened": fit.screened,
         }
         stored = plain_data.contents(fit) | {"model": encoder_to_dict(fit.source.encoder) | spread}
+    write_json(path, stored)
+
+
+def write_json(path: Any, stored: dict[str, Any]) -> None:
     text = json.dumps(plain_data.plain(stored), allow_nan=False) + "\n"
     write_whole(path, lambda draft: draft.write_text(text, encoding="ascii"))
 

@@ -19,11 +19,11 @@ class ExplainedVariation(report.Reported, Estimate):
     estimate, raw : float
         The share within 0 to 1, and as computed.
     se : float
-        Its standard error, which does not assume normal errors.
+        Its standard error, which does not assume normal errors; or the posterior's sd.
     lam : float
-        The value of `lam` that was used.
+        The value of `lam` that was used; after a model average, the best for the estimate.
     covariance : str
-        "sample", "independent", "known" or "extra rows".
+        "sample", "independent", "known" or "extra rows"; or "model average", which needs none.
     nobs, p : int
         The rows and the columns that counted.
     """

@@ -19,6 +19,7 @@ from pyvarsel.errors import DataError
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.variation.spectrum import Covariance, rescaled, spectrum
 
+AVERAGED = "model average"
 SHARES = (0, 0.25, 0.5, 0.75, 1)  # five, since the variance is a quartic in the true share
 
 
@@ -31,6 +32,7 @@ class Estimate:
     p: int  # the columns that counted: not constant, and not aliased where that is known
     freedom: float | None  # of the variance of log(1 - raw), if the interval is on that scale
     variances: tuple[float, ...]  # otherwise the variance of raw, were the truth each of SHARES
+    quantiles: tuple[float, ...]  # or else evenly spaced ones of a posterior, from 0 to 1
 
     @property
     def estimate(self) -> float:
@@ -44,6 +46,10 @@ class Estimate:
         from scipy.optimize import brentq
         from scipy.special import ndtri, stdtrit
 
+        if self.quantiles:
+            levels = np.linspace(0, 1, len(self.quantiles))
+            low, high = np.interp([alpha / 2, 1 - alpha / 2], levels, self.quantiles).tolist()
+            return low, high
         if self.se == 0:
             return self.estimate, self.estimate
         if self.freedom is not None:
@@ -97,10 +103,10 @@ def estimate(
     raw, w = solve(lam)
     r2 = _clip(raw)
     if M.p == 0:
-        return Estimate(0.0, 0.0, lam, M.kind, 0, None, ())
+        return Estimate(0.0, 0.0, lam, M.kind, 0, None, (), ())
     if M.kind == "sample" and y_variance is None:
         variance, df = _log_variance(r2, residuals, M.p)
-        return Estimate(raw, max(1 - raw, 0) * variance**0.5, lam, M.kind, M.p, df, ())
+        return Estimate(raw, max(1 - raw, 0) * variance**0.5, lam, M.kind, M.p, df, (), ())
 
     leverages = M.vectors**2
     kappa = np.mean((t**2 - 1 - (leverages @ M.values - 1) * r2) ** 2) - 4 * r2 + 2 * r2**2
@@ -125,7 +131,14 @@ def estimate(
         return float(normal + excess * B_ii @ B_ii)
 
     se = max(variance_at(r2), 0) ** 0.5
-    return Estimate(raw, se, lam, M.kind, M.p, None, tuple(map(variance_at, SHARES)))
+    return Estimate(raw, se, lam, M.kind, M.p, None, tuple(map(variance_at, SHARES)), ())
+
+
+def from_draws(shares: Vector, p: int) -> Estimate:
+    """The estimate from posterior draws of the share, which need no covariance."""
+    mean, quantiles = float(shares.mean()), np.quantile(shares, np.linspace(0, 1, 201)).tolist()
+    lam = mean / max(1 - mean, 0.01)
+    return Estimate(mean, float(shares.std()), lam, AVERAGED, p, None, (), tuple(quantiles))
 
 
 def _log_variance(r2: float, residuals: Vector, p: int) -> tuple[float, float]:

@@ -15,6 +15,10 @@ _CHOICES = (
 )
 
 
+class Correlated(DataError):
+    """The columns are correlated, and too many to decorrelate."""
+
+
 @dataclass(frozen=True, eq=False)
 class Known:
     """The columns' population covariance, p by p."""
@@ -72,7 +76,7 @@ def spectrum(X: Columns, covariance: Covariance) -> Spectrum:
         )
     found = _independent(X, columns)
     if covariance == "auto" and not _looks_independent(found, freedom):
-        raise DataError(
+        raise Correlated(
             f"The {p} columns are correlated, and {X.n} rows are too few to estimate how. "
             f"Treating them as independent would bias the estimate. {_CHOICES}"
         )

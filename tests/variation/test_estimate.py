@@ -108,8 +108,25 @@ def test_auto_tells_independent_columns_from_correlated_ones():
     for seed in range(10):
         X, y, _ = draw(60, 200, seed=seed)
         assert pv.explained_variation(X, y).covariance == "independent"
-        with pytest.raises(pv.DataError, match="extra rows"):
-            pv.explained_variation(*draw(60, 200, 0.5, seed)[:2])
+        assert pv.explained_variation(*draw(60, 200, 0.5, seed)[:2]).covariance == "model average"
+
+
+@pytest.mark.parametrize("effects", [3, 150])
+def test_correlated_wide_columns_are_averaged_over(effects):
+    fits = []
+    for rng in map(np.random.default_rng, range(20)):
+        X = rng.normal(size=(100, 5)) @ rng.normal(size=(5, 150)) + rng.normal(size=(100, 150))
+        signal = X[:, :effects].sum(axis=1)
+        fits.append(pv.explained_variation(X, signal / signal.std() + rng.normal(size=100)))
+    assert np.mean([fit.estimate for fit in fits]) == pytest.approx(0.5, abs=0.05)
+    assert sum(low < 0.5 < high for low, high in (fit.conf_int() for fit in fits)) >= 17
+    assert "posterior" in fits[0].summary()
+
+
+@pytest.mark.parametrize("option", [{"lam": 1}, {"y_variance": 2}])
+def test_the_average_refuses_the_equations_options(option):
+    with pytest.raises(pv.OptionError, match="extra rows"):
+        pv.explained_variation(*draw(60, 200, 0.5)[:2], **option)
 
 
 def test_a_wide_sparse_matrix_is_read_in_blocks():

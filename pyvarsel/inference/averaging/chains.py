@@ -60,7 +60,9 @@ class Chain:
         return Batch(*_run(self.target, self.factor, self.state.grid, sweeps, moves, self.rng))
 
 
-def sample(target: Target, starts: list[State], settings: AverageSettings, rng: Generator) -> Sample:
+def sample(
+    target: Target, starts: list[State], settings: AverageSettings, rng: Generator
+) -> Sample:
     """Run on while the probabilities are too rough. The first quarter of a chain warms it up."""
     chains = [Chain(target, state, rng) for state in starts]
     size, shares = max(np.count_nonzero(state.held & ~target.kept) for state in starts), []
@@ -73,22 +75,20 @@ def sample(target: Target, starts: list[State], settings: AverageSettings, rng: 
         warm = max(done // 4, 1)
         if done > settings.batches:
             error, gap = _roughness(np.array(shares[warm:]))
-            if error <= settings.error or done >= settings.most_batches:
+            mixed = gap <= settings.disagreement
+            if (mixed and error <= settings.error) or done >= settings.most_batches:
                 break
     batches = [batch for chain in chains for batch in chain.batches[warm:]]
     draws = Batch(*map(np.concatenate, zip(*batches, strict=True)))
-    return Sample(draws, error, gap <= settings.disagreement, starts)
+    return Sample(draws, error, mixed, starts)
 
 
 def _roughness(shares: Matrix) -> tuple[float, float]:
-    """From batches by chains by terms: the largest standard error, and gap between the chains.
-
-    The error is that of batch means, or a quarter of the gap if the batches are too alike to tell.
-    """
+    """From batches by chains by terms: the largest standard error, and gap between chains."""
     means, pooled = shares.mean(axis=0), shares.reshape(2 * len(shares), -1)
     gap = float(np.abs(means[0] - means[1]).max(initial=0))
     error = pooled.std(axis=0, ddof=1).max(initial=0) / np.sqrt(len(pooled))
-    return max(float(error), gap / 4), gap
+    return float(error), gap
 
 
 @kernel

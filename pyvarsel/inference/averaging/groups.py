@@ -8,6 +8,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector, spans
 from pyvarsel.compiled import kernel
 from pyvarsel.inference.averaging.posterior import Posterior
+from pyvarsel.options import number
 
 LOWEST = 0.5  # the lowest level: below it a group is more likely false than true
 
@@ -39,15 +40,22 @@ def grow(posterior: Posterior, purity: float) -> list[Group]:
 
 
 def at_level(grown: Iterable[Group], level: float) -> list[Group]:
-    """Cut each group where it reaches `level`, and take those that do not overlap, smallest first."""
-    cuts = ((group, int(np.searchsorted(group.cover, level)) + 1) for group in grown)
-    reached = [Group(terms[:k], cover[:k]) for (terms, cover), k in cuts if k <= len(terms)]
+    """The groups that reach `level` and do not overlap, smallest first."""
+    level = number("level", level, LOWEST, 1)
+    reached = [_cut(group, level) for group in grown if group.cover[-1] >= level]
     chosen, used = [], set[int]()
     for group in sorted(reached, key=lambda group: (len(group.terms), -group.cover[-1])):
         if used.isdisjoint(group.terms):
             chosen.append(group)
             used.update(group.terms)
     return chosen
+
+
+def _cut(group: Group, level: float) -> Group:
+    """Stop at `level`, but not between terms so nearly tied that only chance has ordered them."""
+    gains, last = np.diff(group.cover, prepend=0), int(np.searchsorted(group.cover, level))
+    size = last + 1 + np.count_nonzero(gains[last + 1 :] >= gains[last] / 2)
+    return Group(group.terms[:size], group.cover[:size])
 
 
 def _correlated(posterior: Posterior, some: Indices, others: Indices, purity: float) -> Mask:

@@ -71,8 +71,12 @@ def _fill_odds(
         first, width = starts[term], starts[term + 1] - starts[term]
         odds[first : first + width] = -np.inf
         if not F.held[term] and F.counts[0] + width <= target.room:
-            odds[first] = _log_bayes_factor(F.blocks[at:], cross[first : first + width], tau, variance)
-            odds[first] += np.log(tau * max(diagonal[first], least)) / 2  # which is divided out below
+            odds[first] = _log_bayes_factor(
+                F.blocks[at:], cross[first : first + width], tau, variance
+            )
+            odds[first] += (
+                np.log(tau * max(diagonal[first], least)) / 2
+            )  # which is divided out below
         at += width * (width + 1) // 2
     for j in F.order[: F.counts[0]]:
         odds[j] = -np.inf

@@ -47,6 +47,21 @@ class Posterior:
         states = [State(np.isin(terms, a), b.copy()) for a, b in zip(starts, grids, strict=True)]
         return cls(problem, rotation, terms, target, sample(target, states, settings, rng))
 
+    def again(
+        self, settings: AverageSettings, rng: Generator, starts: Sequence[Terms] | None = None
+    ) -> Posterior:
+        """The same problem under other settings, from `starts` or from where the chains ended."""
+        begin, grids = self.ends if starts is None else (starts, None)
+        return self.of(
+            self.problem, self.rotation, begin, settings, rng, self.target.variance, grids
+        )
+
+    @property
+    def ends(self) -> tuple[list[Terms], list[Indices]]:
+        """The `starts` and `grids` from which to continue the chains."""
+        last = self.sample.last
+        return [tuple(self.terms[x.held].tolist()) for x in last], [x.grid for x in last]
+
     @cached_property
     def probability(self) -> Vector:
         probability = np.zeros(self.problem.n_terms)
@@ -54,7 +69,18 @@ class Posterior:
         return probability
 
     def coefficients(self, count: int, rng: Generator) -> Matrix:
-        """Those of Z, sparse and ridge together: their mean, and then `count` draws, as columns.
+        """The intercept, if any, and X's coefficients: their mean and `count` draws, as columns."""
+        X, Z = self.problem.columns, self.rotation.Z
+        coef, sd = self._scaled_coefficients(count, rng)
+        coef = Z.scaling.back(coef)
+        if not X.intercept:
+            return coef
+        level = np.average(self.problem.response.y, weights=X.weights) - X.moments.mean @ coef
+        level[1:] += sd * rng.standard_normal(count) / np.linalg.norm(Z.root)
+        return np.vstack([level, coef])
+
+    def _scaled_coefficients(self, count: int, rng: Generator) -> tuple[Matrix, Vector]:
+        """Those of Z, sparse and ridge together, and the error sd of each draw.
 
         The ridge coefficients are drawn from their prior, and then corrected by what they and a
         draw of the errors leave of y (Bhattacharya, Chakraborty and Mallick 2016).
@@ -75,7 +101,16 @@ class Posterior:
             coef += rotation.cross(np.vstack([mean, gains[some] * left]).T)
         sparse = np.vstack([draws.mean.mean(axis=0), draws.drawn[some]])
         coef[self.problem.columns.of(self.terms)] += sparse.T
-        return coef
+        return coef, sd
+
+    @property
+    def expected_error(self) -> float:
+        """The squared error to expect on a new row: s² over one minus the mean leverage."""
+        draws, target = self.sample.draws, self.target
+        fitted = (1 - 1 / (1 + draws.lam[:, None] * target.d)).sum(axis=1) / target.df
+        columns = np.count_nonzero(draws.drawn[:, ~target.kept[target.owner]], axis=1) / target.df
+        unfitted = np.maximum(1 - fitted, 1e-9) * np.maximum(1 - columns, 1 / target.df)
+        return float(np.mean(draws.variance / unfitted))
 
     def explained(self, rng: Generator) -> Vector:
         """Draws of the signal's variance, as a share of its own and the errors' together."""
@@ -93,10 +128,12 @@ def _total(rotation: Rotation) -> float:
 
 
 def _shortlist(problem: Problem, rotation: Rotation, y: Vector, found: Terms, size: int) -> Indices:
-    """All the terms that vary, or about `size` columns' worth that could join or replace `found`."""
+    """All the terms that vary, or `size` columns' worth that might join or replace `found`."""
     X, variances = problem.columns, rotation.Z.scaling.variances
     terms = np.flatnonzero(~X.constant)
-    if X.widths[terms].sum() > size:
+    if problem.max_terms == len(problem.keep):
+        terms = terms[:0]
+    elif X.widths[terms].sum() > size:
         A = rotation.columns(X.of(found))
         b = np.linalg.lstsq(A, y)[0]
         residual, d = y - A @ b, rotation.values / _total(rotation)
@@ -128,7 +165,11 @@ def _target(
     Z[:-1, :-1], Z[-1] = rotation.columns(X.of(terms)).T, np.append(y, np.sqrt(rest))
     owner = np.repeat(np.arange(len(terms)), widths)
     flat = np.linalg.matrix_rank(Z[:-1][kept[owner]]) if kept.any() else 0
-    pairs = [(t, m) for t in terms.tolist() for m in problem.requires.get(t, ())] if problem.requires else []
+    pairs = (
+        [(t, m) for t in terms.tolist() for m in problem.requires.get(t, ())]
+        if problem.requires
+        else []
+    )
     margins = terms.searchsorted(np.array(pairs, np.intp).reshape(-1, 2))
     jumps = np.unique(margins[~kept[margins[:, 0]], 0])
     favoured = jumps[np.isin(terms[jumps], found)]  # these get half of the offers
@@ -157,7 +198,9 @@ def _size_prior(problem: Problem, terms: int, settings: AverageSettings) -> Vect
     Sizes fall off geometrically, and each size's probability is shared among all its models.
     """
     p, kept, sizes = problem.n_candidates, len(problem.keep), np.full(terms + 2, -np.inf)
-    k = np.arange(min(p, min(terms, problem.max_terms if problem.max_terms is not None else terms) - kept))
+    k = np.arange(
+        min(p, min(terms, problem.max_terms if problem.max_terms is not None else terms) - kept)
+    )
     growth = settings.growth if p > settings.few_terms else 1
     sizes[kept : kept + len(k) + 1] = np.append(0, np.log(growth * (k + 1) / (p - k)).cumsum())
     return sizes

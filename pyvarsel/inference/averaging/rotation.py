@@ -14,6 +14,9 @@ from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.inference.averaging.scaling import Scaled
 from pyvarsel.variation.spectrum import positive_eigen
 
+_HELD = 2**22  # cells of a wide matrix
+_LEAST_NOISE = 1e-8  # in an exact fit the prior would pass for the errors, and favour spare terms
+
 
 @dataclass(frozen=True, eq=False)
 class Rotation:
@@ -25,13 +28,12 @@ class Rotation:
     held: Matrix | None
 
     @classmethod
-    def of(cls, Z: Scaled, hold: int) -> Rotation:
-        """Wide data is held if it has at most `hold` columns."""
+    def of(cls, Z: Scaled) -> Rotation:
         n, p = Z.X.n, Z.X.starts[-1]
         if p < n:
             values, V = positive_eigen(sum(band.T @ band for _, band in Z.by_rows()))
             return cls(Z, values, None, (V * np.sqrt(values)).T)
-        if p <= hold:
+        if n * p <= _HELD:
             whole = Z.read(np.arange(p))
             values, U = positive_eigen(whole @ whole.T)
             return cls(Z, values, U, (whole.T @ U).T)
@@ -45,7 +47,7 @@ class Rotation:
             rotated /= self.values
         else:
             rotated = y @ self.U
-        return rotated, max(float(y @ y - rotated @ rotated), 0)
+        return rotated, max(float(y @ y - rotated @ rotated), _LEAST_NOISE * float(y @ y))
 
     def columns(self, columns: Indices) -> Matrix:
         return self.Z.read(columns).T.dot(self.U).T if self.held is None else self.held[:, columns]

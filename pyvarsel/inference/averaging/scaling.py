@@ -43,7 +43,9 @@ class Scaling:
             variances[columns] = kurtosis / np.maximum(fourth, kurtosis)
             for term in terms[X.widths[terms] > 1]:
                 own = X.of([term])
-                block, variances[own] = _whitened(unit[:, columns.searchsorted(own)], shares, kurtosis)
+                block, variances[own] = _whitened(
+                    unit[:, columns.searchsorted(own)], shares, kurtosis
+                )
                 blocks[int(own[0])] = scales[own, None] * block
         return cls(scales * np.sqrt(variances), blocks, variances)
 
@@ -93,9 +95,7 @@ class Scaled:
             yield rows, self.scaling.forward(band, columns) * self.root[rows, None]
 
     def times(self, coef: Matrix) -> Matrix:
-        if self.X.n > len(coef):
-            return np.vstack([Z @ coef for _, Z in self.by_rows()])
-        return np.add.reduce([Z @ coef[columns] for columns, Z in self.by_columns()])
+        return sum(Z @ coef[columns] for columns, Z in self.by_columns())
 
 
 def _centred(X: Columns, columns: Indices) -> Matrix:

@@ -1,6 +1,7 @@
 """Every constant of the prior and of the sampler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,25 +14,45 @@ class AverageSettings:
     growth: float = 0.7  # each further term makes a model this much less likely
     few_terms: int = 20  # with no more than these, all sizes are equally likely
     ridge: float = 0.5  # the probability that there is a ridge term
-    kurtosis: float = 3  # a column with longer tails than the normal's is scaled by its tails
+    kurtosis: float = 6  # twice the normal's; a column with more is scaled by its tails
     link_variance: float = 100  # a GLM's variances stop here, or separation would send them off
 
     # The sampler
     batch: int = 20  # sweeps; the unit of the mixing check, of progress and of Ctrl-C
     batches: int = 3  # for each chain at the least, after one to warm up
-    most_batches: int = 48
-    error: float = 0.04  # the Monte Carlo standard error of a probability at which to stop
-    disagreement: float = 0.2  # chains whose probabilities end further apart have not mixed
+    most_batches: int = 24
+    error: float = 0.06  # the Monte Carlo standard error of a probability at which to stop
+    disagreement: float = 0.3  # chains whose probabilities end further apart have not mixed
     widest_model: int = 1000  # columns beyond those kept; the ridge term takes any more
-    refreshes: int = 8  # of a GLM's working response, which changes little after a few
+    refreshes: int = 12  # of a GLM's working response; more would only follow the sampling noise
+    settled: float = 1e-4  # a mean squared change in the linear predictor that ends them sooner
 
-    # Groups
+    # Prediction. Real data never follows the model, and the posterior is then too sure of itself.
+    second_share: float = 1 / 3  # for a second posterior: see `average`
+    ridge_share: float = 1 / 3  # the most for the ridge term alone
+    premium: float = 0.02  # the rise in squared error that this may cost if the model is right
+
+    # Probabilities and groups
+    sceptical_ridge: float = 0.02  # it may explain a term away only if the data call for it
     purity: float = 0.5  # the least correlation within a group, as in susieR
     unridged: int = 100  # on so few columns a ridge term is the full model, and hides clear terms
+
+    def brief(self, batches: int) -> Self:
+        """With chains of a fixed length."""
+        return replace(self, batches=batches, most_batches=batches + 1)
+
+    def for_naming(self, rows: int, columns: int) -> Self:
+        """The prior behind the probabilities, which leans to terms that can be named."""
+        few = columns <= min(self.unridged, rows / 2)
+        return replace(self, ridge=0 if few else self.sceptical_ridge)
 
     def shortlist_size(self, rank: int) -> int:
         """The columns among which terms are drawn. A move reads them all, so they fit the cache."""
         return int(np.clip(10**6 / max(rank, 1), 1500, 10_000))
+
+    def draws(self, columns: int) -> int:
+        """How many draws of all the coefficients stand for their covariance."""
+        return int(np.clip(200_000 / max(columns, 1), 30, 200))
 
     def ridge_prior(self, n: int, largest: float) -> Matrix:
         """The ridge term's variances, from 0, and their log probabilities."""
@@ -43,7 +64,7 @@ class AverageSettings:
 
     def effect_prior(self, n: int, largest: float) -> Matrix:
         """The same for a term's coefficients: most likely near 0.2, with a very long tail."""
-        values = _grid(min(0.01, 10 / n), min(1e5, largest), 3)
+        values = _grid(min(0.01, 10 / n), min(1e8, largest), 3)
         return np.array([values, 0.5 * np.log(values) - 0.75 * np.log1p(10 * values)])
 
 
