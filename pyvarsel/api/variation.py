@@ -64,7 +64,7 @@ def explained_variation(
     problem = frame.problem
     X, known = problem.columns, read_covariance(covariance, frame)
     try:
-        found, notes = estimate(X, problem.response.varying(), known, lam, y_variance), []
+        found, notes = estimate(X, problem.response.varying(), known, lam, y_variance), list[str]()
     except Correlated as error:
         if lam != "auto" or y_variance is not None:
             raise OptionError(

@@ -13,7 +13,6 @@ from pyvarsel.inputs.formula.terms import Column, Term, Variable
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.stored_terms import encoder_from_dict, encoder_to_dict
 from pyvarsel.inputs.syntax import backticked
-from pyvarsel.inputs.tables.columns import refuse_infinite
 from pyvarsel.inputs.tables.table import Table
 from pyvarsel.matrices.products import product
 from pyvarsel.responses import family_named
@@ -79,7 +78,9 @@ class AveragedModel(FittedModel):
             if not np.isfinite(total).all():
                 sums = store.moments(np.ones(table.n)).squares
                 for j in np.flatnonzero(direct)[~np.isfinite(sums)]:
-                    refuse_infinite(table.read(names[j]), np.ones(table.n, bool), names[j])
+                    Variable(Column(names[j])).read(
+                        table
+                    )  # which refuses infinity, and lets NaN by
         return total
 
     def stored(self) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def enumerated(posterior, variance=0.0):
         terms = tuple(sorted(keep + chosen))
         if problem.with_margins(terms) != terms:
             continue
-        for (lam, a), (tau, b) in product(posterior.target.lams.T, posterior.target.taus.T):
+        for (lam, a), (tau, b) in product(LONG.ridge_prior(0, 0).T, LONG.effect_prior(0, 0).T):
             prior = np.full(Z.shape[1], lam / scaled.scaling.variances.sum())
             prior[X.of(chosen)] += tau
             prior[X.of(keep)] += 1e4
@@ -170,7 +170,10 @@ def test_reading_in_parts_gives_the_same_rotation(monkeypatch):
 
 def test_chains_run_longer_when_they_must_and_say_if_that_was_not_enough():
     problem = prepare("y ~ a + b + c + d", table()).problem
-    usual, exact = sampled(problem, DEFAULTS), sampled(problem, replace(DEFAULTS, error=0.02))
+    usual, exact = (
+        sampled(problem, DEFAULTS),
+        sampled(problem, replace(DEFAULTS, error=0.02, enough_batches=48)),
+    )
     assert len(exact.sample.draws.lam) > len(usual.sample.draws.lam)
     assert exact.sample.error <= 0.02 and exact.sample.mixed
     assert not sampled(problem, replace(DEFAULTS, disagreement=0)).sample.mixed

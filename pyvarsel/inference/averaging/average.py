@@ -88,7 +88,7 @@ def explained(
 ) -> tuple[Vector, bool]:
     """Draws of the share of variance that is explained, and whether the chains agree."""
     scaling, starts = _begin(problem, False, settings)
-    settings = settings.brief(11)  # enough for the tails' quantiles
+    settings = replace(settings, powers=(1, 2)).brief(11)  # enough for the tails' quantiles
     shares = _linear(problem, scaling, starts, settings, rng).explained(rng)
     first, second = shares.reshape(2, -1).mean(axis=1)
     return shares, bool(abs(first - second) <= shares.std())
@@ -151,7 +151,8 @@ def _towards_ridge(
     """
     problem = replace(plain.problem, max_terms=len(plain.problem.keep))
     variance, starts = plain.target.variance, [problem.keep] * 2
-    ridge = Posterior.of(problem, plain.rotation, starts, settings.brief(1), rng, variance)
+    grids = [np.array([plain.target.w.shape[0] * k // 3, 0]) for k in (1, 2)]
+    ridge = Posterior.of(problem, plain.rotation, starts, settings.brief(1), rng, variance, grids)
     gap = max(ridge.expected_error / plain.expected_error - 1, 1e-9)
     share = min(np.sqrt(settings.premium / gap), settings.ridge_share)
     return coef + share * (ridge.coefficients(0, rng)[:, 0] - coef)
@@ -159,4 +160,4 @@ def _towards_ridge(
 
 def _root(deviations: Matrix) -> Matrix:
     root = deviations / np.sqrt(deviations.shape[1])
-    return np.linalg.qr(root.T, mode="r").T if len(root) < root.shape[1] else root
+    return np.transpose(np.linalg.qr(root.T, mode="r")) if len(root) < root.shape[1] else root

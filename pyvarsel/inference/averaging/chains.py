@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     """What some sweeps saw. Each array but the first has a row for each sweep."""
 
     held: Mask  # the model at each look
-    lam: Vector
+    lam: Indices  # its place in the grid, where 0 is no ridge term
     variance: Vector
     mean: Matrix  # of the sparse coefficients, over the sweep
     drawn: Matrix  # one draw of them
@@ -65,7 +65,7 @@ def sample(
 ) -> Sample:
     """Run on while the probabilities are too rough. The first quarter of a chain warms it up."""
     chains = [Chain(target, state, rng) for state in starts]
-    size, shares = max(np.count_nonzero(state.held & ~target.kept) for state in starts), []
+    size, shares = max(float(np.sum(state.held & ~target.kept)) for state in starts), []
     for done in progress(count(1), "Averaging"):
         for chain in chains:
             chain.batches.append(chain.run(settings.batch, size))
@@ -76,7 +76,8 @@ def sample(
         if done > settings.batches:
             error, gap = _roughness(np.array(shares[warm:]))
             mixed = gap <= settings.disagreement
-            if (mixed and error <= settings.error) or done >= settings.most_batches:
+            settled = error <= settings.error or done >= settings.enough_batches
+            if (mixed and settled) or done >= settings.most_batches:
                 break
     batches = [batch for chain in chains for batch in chain.batches[warm:]]
     draws = Batch(*map(np.concatenate, zip(*batches, strict=True)))
@@ -94,16 +95,16 @@ def _roughness(shares: Matrix) -> tuple[float, float]:
 @kernel
 def _run(
     target: Target, F: Factor, grid: Indices, sweeps: int, moves: int, rng: Generator
-) -> tuple[Mask, Vector, Vector, Matrix, Matrix]:
+) -> tuple[Mask, Indices, Vector, Matrix, Matrix]:
     p, weighed = len(target.owner), -1
     held = np.zeros((sweeps * LOOKS, len(F.held)), np.bool_)
-    lams, variances, odds = np.empty(sweeps), np.empty(sweeps), np.empty(p)
+    lams, variances, odds = np.empty(sweeps, np.intp), np.empty(sweeps), np.empty(p)
     mean, drawn = np.zeros((sweeps, p)), np.zeros((sweeps, p))
     for sweep in range(sweeps):
         grid[0], grid[1] = redraw_variances(target, F.held, grid[0], grid[1], rng)
         for _ in range(min(2 * len(target.jumps), 10)):
             jump(target, F.held, grid[0], grid[1], rng)
-        lams[sweep], tau = target.lams[0, grid[0]], target.taus[0, grid[1]]
+        lams[sweep], tau = grid[0], target.taus[0, grid[1]]
         if weighed != grid[0]:
             reweigh(target, F, lams[sweep])
             weighed = grid[0]

@@ -50,11 +50,11 @@ def empty_factor(target: Target, held: Mask) -> Factor:
 
 
 @kernel
-def reweigh(target: Target, F: Factor, lam: float) -> None:
+def reweigh(target: Target, F: Factor, lam: int) -> None:
     """Take up the weights of `lam`. `rebuild` must follow."""
     Z, w, y = target.Z, F.w, target.Z[-1]
     for i in range(len(w)):
-        w[i] = 1 / (1 + lam * target.d[i])
+        w[i] = target.w[lam, i]
     for j in range(len(Z)):
         square = cross = 0.0
         for i in range(len(w)):
@@ -80,7 +80,7 @@ def rebuild(target: Target, F: Factor, tau: float) -> None:
     for at in range(len(F.blocks)):
         F.blocks[at] = F.start_blocks[at]
     for term in np.flatnonzero(F.held):
-        enter(target, F, term, tau)
+        enter(target, F, int(term), tau)
 
 
 @kernel

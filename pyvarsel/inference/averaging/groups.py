@@ -101,5 +101,5 @@ def _grow(
                     gains[other] -= 1
         for other in range(len(gains)):
             gains[other] *= linked[term, other]
-        term = gains.argmax()
+        term = int(gains.argmax())
     return members[:size], cover[:size]

@@ -83,10 +83,7 @@ def _fill_odds(
     for pair in range(len(target.margins)):
         if not F.held[target.margins[pair, 1]]:
             odds[starts[target.margins[pair, 0]]] = -np.inf
-    top = empty
-    for j in range(len(odds)):
-        if odds[j] > top:
-            top = odds[j]
+    top = max(empty, _largest(odds))
     for j in range(len(odds)):
         odds[j] = _exp(odds[j] - top) / np.sqrt(tau * max(diagonal[j], least))
     return np.exp(empty - top)
@@ -101,6 +98,17 @@ def _log_bayes_factor(triangle: Vector, cross: Vector, tau: float, variance: flo
             at += 1
     factor(L)
     return (tau * solve(L, cross.copy()) / variance - log_determinant(L)) / 2
+
+
+@kernel
+def _largest(values: Vector) -> float:
+    """Or 0 if that is more. Positive floats are ordered as their bits are, and those vectorise."""
+    bits, top = values.view(np.int64), np.zeros(1, np.int64)
+    largest = 0
+    for j in range(len(bits)):
+        largest = max(largest, bits[j])
+    top[0] = largest
+    return top.view(np.float64)[0]
 
 
 @kernel
@@ -127,7 +135,7 @@ def redraw_variances(
 ) -> tuple[int, int]:
     """Metropolis steps along the grids of lam and tau, and between a ridge term and none."""
     columns, lams, taus = columns_of(target, held), target.lams.shape[1], target.taus.shape[1]
-    G = gram(target, columns, target.lams[0, lam])
+    G = gram(target, columns, lam)
     present = log_posterior(target, columns, G, lam, tau)
     for turn in range(6):
         step = (1 + int(3 * rng.random())) * (1 if rng.random() < 0.5 else -1)
@@ -141,7 +149,7 @@ def redraw_variances(
             asymmetry = np.log(lams - 1) * (-1 if lam else 1)
         if new_lam >= lams or not 0 <= new_tau < taus or (new_lam == lam and new_tau == tau):
             continue
-        new_G = G if new_lam == lam else gram(target, columns, target.lams[0, new_lam])
+        new_G = G if new_lam == lam else gram(target, columns, new_lam)
         offered = log_posterior(target, columns, new_G, new_lam, new_tau)
         if np.log(rng.random()) < offered - present + asymmetry:
             lam, tau, G, present = new_lam, new_tau, new_G, offered
@@ -174,5 +182,5 @@ def _log_probability(target: Target, held: Mask, lam: int, tau: int) -> float:
     columns = columns_of(target, held)
     if len(columns) > target.room:
         return -np.inf
-    G = gram(target, columns, target.lams[0, lam])
+    G = gram(target, columns, lam)
     return log_posterior(target, columns, G, lam, tau) + target.sizes[np.count_nonzero(held)]

@@ -83,17 +83,18 @@ class Posterior:
         """Those of Z, sparse and ridge together, and the error sd of each draw.
 
         The ridge coefficients are drawn from their prior, and then corrected by what they and a
-        draw of the errors leave of y (Bhattacharya, Chakraborty and Mallick 2016).
+        draw of the errors leave of y (Bhattacharya, Chakraborty and Mallick 2016). This holds
+        for K itself, and for no other of its powers.
         """
         draws, rotation, total = self.sample.draws, self.rotation, _total(self.rotation)
-        Z, y, d = self.target.Z[:-1, :-1], self.target.Z[-1, :-1], self.target.d[:-1]
-        gains = draws.lam[:, None] / total / (1 + draws.lam[:, None] * d)
+        Z, y, lam = self.target.Z[:-1, :-1], self.target.Z[-1, :-1], self.target.lams[0, draws.lam]
+        gains = lam[:, None] / total * self.target.w[draws.lam, :-1]
         some = np.linspace(0, len(gains) - 1, count).round().astype(np.intp)
         sd = np.sqrt(draws.variance[some])
         coef = np.zeros((len(rotation.Z.scaling.scales), 1 + count))
         if (ridged := draws.lam.any()) and count:
             coef[:, 1:] = rng.standard_normal((len(coef), count), np.float32)
-            coef[:, 1:] *= sd * np.sqrt(draws.lam[some] / total)
+            coef[:, 1:] *= sd * np.sqrt(lam[some] / total)
         if ridged:
             left = y - draws.drawn[some] @ Z - sd[:, None] * rng.standard_normal((count, len(y)))
             left -= rotation.times(coef[:, 1:]).T
@@ -107,7 +108,7 @@ class Posterior:
     def expected_error(self) -> float:
         """The squared error to expect on a new row: s² over one minus the mean leverage."""
         draws, target = self.sample.draws, self.target
-        fitted = (1 - 1 / (1 + draws.lam[:, None] * target.d)).sum(axis=1) / target.df
+        fitted = (1 - target.w[draws.lam]).sum(axis=1) / target.df
         columns = np.count_nonzero(draws.drawn[:, ~target.kept[target.owner]], axis=1) / target.df
         unfitted = np.maximum(1 - fitted, 1e-9) * np.maximum(1 - columns, 1 / target.df)
         return float(np.mean(draws.variance / unfitted))
@@ -115,7 +116,7 @@ class Posterior:
     def explained(self, rng: Generator) -> Vector:
         """Draws of the signal's variance, as a share of its own and the errors' together."""
         draws, Z = self.sample.draws, self.target.Z
-        share = 1 - 1 / (1 + draws.lam[:, None] * self.target.d)
+        share = 1 - self.target.w[draws.lam]
         sparse = draws.drawn @ Z[:-1]
         noise = np.sqrt(share * draws.variance[:, None]) * rng.standard_normal(share.shape)
         signal = np.square(sparse + share * (Z[-1] - sparse) + noise).sum(axis=1)
@@ -174,9 +175,10 @@ def _target(
     jumps = np.unique(margins[~kept[margins[:, 0]], 0])
     favoured = jumps[np.isin(terms[jumps], found)]  # these get half of the offers
     largest = settings.link_variance / variance if variance else np.inf
+    lams, w = _ridges(rotation, settings.ridge_prior(problem.n, largest), settings.powers)
     return Target(
         Z=Z,
-        d=np.append(rotation.values / _total(rotation), 0),
+        w=w,
         df=float(max(problem.n - problem.intercept - flat, 1)),
         variance=float(variance),
         starts=np.append(0, widths.cumsum()),
@@ -187,9 +189,20 @@ def _target(
         jumps=np.append(jumps, np.resize(favoured, len(jumps) * bool(len(favoured)))),
         sizes=_size_prior(problem, len(terms), settings),
         room=int(min(len(owner), settings.widest_model + problem.width(found))),
-        lams=settings.ridge_prior(problem.n, largest),
+        lams=lams,
         taus=settings.effect_prior(problem.n, largest),
     )
+
+
+def _ridges(rotation: Rotation, prior: Matrix, powers: Sequence[float]) -> tuple[Matrix, Matrix]:
+    """`lams` and `w`. Each lam but 0 comes once for each power of K, scaled to K's trace."""
+    d = np.append(rotation.values / _total(rotation), 0)
+    shapes = np.array([d**power * (d.sum() / np.sum(d**power)) for power in powers])
+    lams = prior.repeat(len(powers), axis=1)[:, len(powers) - 1 :].copy()
+    lams[1, 1:] -= np.log(len(powers))
+    w = 1 / (1 + lams[0, :, None] * shapes[np.arange(-1, lams.shape[1] - 1) % len(powers)])
+    lams[1] += np.log(w).sum(axis=1) / 2
+    return lams, w
 
 
 def _size_prior(problem: Problem, terms: int, settings: AverageSettings) -> Vector:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Vector
-from pyvarsel.inference.averaging.scaling import Scaled
+from pyvarsel.inference.averaging.scaling import Scaled, added
 from pyvarsel.variation.spectrum import positive_eigen
 
 _HELD = 2**22  # cells of a wide matrix
@@ -24,26 +24,26 @@ class Rotation:
 
     Z: Scaled
     values: Vector  # the positive eigenvalues
-    U: Matrix | None  # None for tall data
+    U: Matrix  # empty for tall data
     held: Matrix | None
 
     @classmethod
     def of(cls, Z: Scaled) -> Rotation:
         n, p = Z.X.n, Z.X.starts[-1]
         if p < n:
-            values, V = positive_eigen(sum(band.T @ band for _, band in Z.by_rows()))
-            return cls(Z, values, None, (V * np.sqrt(values)).T)
+            values, V = positive_eigen(added(band.T @ band for _, band in Z.by_rows()))
+            return cls(Z, values, np.empty((0, 0)), (V * np.sqrt(values)).T)
         if n * p <= _HELD:
             whole = Z.read(np.arange(p))
             values, U = positive_eigen(whole @ whole.T)
             return cls(Z, values, U, (whole.T @ U).T)
-        return cls(Z, *positive_eigen(sum(part @ part.T for _, part in Z.by_columns())), None)
+        return cls(Z, *positive_eigen(added(part @ part.T for _, part in Z.by_columns())), None)
 
     def response(self, y: Vector) -> tuple[Vector, float]:
         """U'y for the centred, weighted `y`, and the sum of squares that U does not span."""
         y = self.Z.X.centred(y) * self.Z.root
-        if self.U is None:
-            rotated = self.times(sum(y[rows] @ band for rows, band in self.Z.by_rows()))
+        if not self.U.size:
+            rotated = self.times(added(y[rows] @ band for rows, band in self.Z.by_rows()))
             rotated /= self.values
         else:
             rotated = y @ self.U

@@ -8,9 +8,9 @@ nothing depends on how the term was coded.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -95,7 +95,11 @@ class Scaled:
             yield rows, self.scaling.forward(band, columns) * self.root[rows, None]
 
     def times(self, coef: Matrix) -> Matrix:
-        return sum(Z @ coef[columns] for columns, Z in self.by_columns())
+        return added(Z @ coef[columns] for columns, Z in self.by_columns())
+
+
+def added(parts: Iterable[Matrix]) -> Matrix:
+    return reduce(np.add, parts)
 
 
 def _centred(X: Columns, columns: Indices) -> Matrix:
@@ -110,6 +114,6 @@ def _whitened(columns: Matrix, shares: Vector, kurtosis: float) -> tuple[Matrix,
     block = vectors[:, (kept := values > 1e-10 * values[-1])] / np.sqrt(values[kept])
     white = columns @ block
     fourth, axes = np.linalg.eigh(white.T * (shares * np.vecdot(white, white)) @ white)
-    variances, aliased = kurtosis / np.maximum(fourth, kurtosis), np.count_nonzero(~kept)
+    variances, aliased = kurtosis / np.maximum(fourth, kurtosis), int(np.sum(~kept))
     block = block @ axes * np.sqrt(variances)
     return np.pad(block, [(0, 0), (0, aliased)]), np.pad(variances, (0, aliased))

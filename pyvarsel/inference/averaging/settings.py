@@ -14,23 +14,25 @@ class AverageSettings:
     growth: float = 0.7  # each further term makes a model this much less likely
     few_terms: int = 20  # with no more than these, all sizes are equally likely
     ridge: float = 0.5  # the probability that there is a ridge term
+    powers: tuple[float, ...] = (1,)  # of K; 2 is for effects that follow the columns' correlation
     kurtosis: float = 6  # twice the normal's; a column with more is scaled by its tails
     link_variance: float = 100  # a GLM's variances stop here, or separation would send them off
 
     # The sampler
     batch: int = 20  # sweeps; the unit of the mixing check, of progress and of Ctrl-C
     batches: int = 3  # for each chain at the least, after one to warm up
-    most_batches: int = 24
+    enough_batches: int = 14  # past these, only chains that disagree run on
+    most_batches: int = 48
     error: float = 0.06  # the Monte Carlo standard error of a probability at which to stop
-    disagreement: float = 0.3  # chains whose probabilities end further apart have not mixed
+    disagreement: float = 0.4  # chains whose probabilities end further apart have not mixed
     widest_model: int = 1000  # columns beyond those kept; the ridge term takes any more
     refreshes: int = 12  # of a GLM's working response; more would only follow the sampling noise
     settled: float = 1e-4  # a mean squared change in the linear predictor that ends them sooner
 
     # Prediction. Real data never follows the model, and the posterior is then too sure of itself.
-    second_share: float = 1 / 3  # for a second posterior: see `average`
-    ridge_share: float = 1 / 3  # the most for the ridge term alone
-    premium: float = 0.02  # the rise in squared error that this may cost if the model is right
+    second_share: float = 0.25  # for a second posterior: see `average`
+    ridge_share: float = 0.4  # the most for the ridge term alone
+    premium: float = 0.04  # the rise in squared error that this may cost if the model is right
 
     # Probabilities and groups
     sceptical_ridge: float = 0.02  # it may explain a term away only if the data call for it

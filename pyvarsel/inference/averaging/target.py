@@ -24,7 +24,7 @@ FLAT = 1e-8  # the prior precision of a kept term's coefficients
 
 class Target(NamedTuple):
     Z: Matrix  # a rotated column in each row, and then y; y's last entry is what U does not span
-    d: Vector
+    w: Matrix  # the rows' weights under each lam
     df: float
     variance: float  # s² if it is known, and otherwise 0
     starts: Indices  # of each term's columns
@@ -35,8 +35,8 @@ class Target(NamedTuple):
     jumps: Indices  # interactions that are offered together with their margins
     sizes: Vector  # the log prior of one model, by its number of terms; -inf past the limit
     room: int  # the most columns in a model
-    lams: Matrix  # the values, and their log priors
-    taus: Matrix
+    lams: Matrix  # the values, and their log priors plus sum(log w) / 2
+    taus: Matrix  # the values, and their log priors
 
 
 @kernel
@@ -50,9 +50,9 @@ def precision(target: Target, column: int, tau: float) -> float:
 
 
 @kernel
-def gram(target: Target, columns: Indices, lam: float) -> Matrix:
+def gram(target: Target, columns: Indices, lam: int) -> Matrix:
     """The inner products under W of `columns` and, last, of y."""
-    root = 1 / np.sqrt(1 + lam * target.d)
+    root = np.sqrt(target.w[lam])
     A = np.empty((len(columns) + 1, len(root)))
     for at in range(len(A)):
         row = target.Z[columns[at] if at < len(columns) else len(target.Z) - 1]
@@ -83,6 +83,4 @@ def log_posterior(target: Target, columns: Indices, G: Matrix, lam: int, tau: in
     rss = max(G[k, k] - solve(H, c), 1e-14 * G[k, k])
     misfit = rss / target.variance if target.variance else target.df * np.log(rss)
     total -= misfit + log_determinant(H)
-    for d in target.d:
-        total -= np.log(1 + target.lams[0, lam] * d)
     return total / 2 + target.lams[1, lam] + target.taus[1, tau]
