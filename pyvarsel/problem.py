@@ -69,6 +69,11 @@ class Problem:
         found = set(map(int, terms))
         return tuple(sorted(found.union(*(self.requires.get(term, ()) for term in found))))
 
+    def removable(self, terms: Terms) -> Terms:
+        """Those of `terms` that are neither forced in nor a margin of another."""
+        held = set(self.keep).union(*(self.requires.get(term, ()) for term in terms))
+        return tuple(term for term in terms if term not in held)
+
     def matrix(self, terms: Iterable[int]) -> Matrix:
         """The model matrix of `terms`, led by a column of ones if there is an intercept."""
         X = self.columns.store.take(self.columns.of(terms))
@@ -90,6 +95,25 @@ class Problem:
 
     def with_response(self, response: Response) -> Problem:
         return replace(self, response=response, columns=self.columns.reweighted(response.weights))
+
+    def reweighted(self, factor: Vector | float) -> Problem:
+        if np.ndim(factor) == 0 and factor == 1:
+            return self
+        return self.with_response(replace(self.response, weights=self.response.weights * factor))
+
+    def with_weights_read(self) -> Problem:
+        """The same, knowing whether its weights count the rows of a contingency table."""
+        if not self.response.may_count() or self.columns.store.shape[1] > 4 * self.n:
+            return self
+        X = self.columns.store
+        patterns = np.zeros(self.n)
+        for batch in self.columns.batches(np.arange(self.n_terms)):
+            block = X.take(self.columns.of(batch))
+            mixture = np.random.default_rng(batch[0]).uniform(1, 2, block.shape[1])
+            patterns += (block * mixture).sum(axis=1)
+        return self.with_response(
+            self.response.counting(np.unique(patterns, return_inverse=True)[1])
+        )
 
     def linear(self, y: Vector, weights: Vector | None = None) -> Problem:
         """The least-squares problem for another response, with no offset, on the same columns."""

@@ -121,6 +121,7 @@ def _checked(
 
 
 def _select(frame: ModelFrame, options: ael.AelOptions) -> Selection:
+    frame = replace(frame, problem=frame.problem.with_weights_read())
     choice = (ael if options.algorithm == "default" else published).choose(frame.problem, options)
     details = {"algorithm": options.algorithm, "pool": [frame.terms[t] for t in choice.pool]}
     choice = replace(choice, details=details | choice.details)

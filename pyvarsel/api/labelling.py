@@ -9,9 +9,11 @@ import pandas as pd
 from pyvarsel.arrays import Terms, Vector
 from pyvarsel.errors import ConvergenceWarning, warn
 from pyvarsel.inputs.model_frame import ModelFrame
-from pyvarsel.results.notes import column_notes, fit_notes
+from pyvarsel.results.notes import column_notes, fit_notes, selection_notes
+from pyvarsel.results.record import Support
 from pyvarsel.results.refit import Refit
 from pyvarsel.results.selection import Selection
+from pyvarsel.search.evidence import adjusted_pvalue
 from pyvarsel.selectors.choice import Choice, Step
 
 LEADERS = 20  # the screening scores that are kept, beside those of the chosen terms
@@ -30,7 +32,7 @@ def selection(
     """
     chosen = tuple(sorted(map(int, choice.terms)))
     frame = frame.as_printed(chosen) if choice.coef is None else frame
-    refit, name = Refit.of(frame, chosen, choice.coef), frame.terms.name
+    refit, name = Refit.of(frame, chosen, choice.coef, intervals == "ael"), frame.terms.name
     cautions = list(choice.cautions)
     if not refit.fit.converged:
         message = "The fit of the chosen model did not converge; its coefficients are rough."
@@ -47,14 +49,38 @@ def selection(
         _left_out=np.flatnonzero(~frame.rows),
         criterion=choice.criterion,
         statistic=choice.statistic,
-        notes=(*notes, *column_notes(frame, chosen), *fit_notes(refit)),
+        notes=(
+            *notes,
+            *column_notes(frame, chosen),
+            *fit_notes(refit),
+            *selection_notes(frame, choice, chosen),
+        ),
         details=choice.details,
-        intervals="t" if refit.fit.separated and intervals else intervals,
+        intervals="t"
+        if (refit.fit.separated or refit.response.counted) and intervals
+        else intervals,
+        _support=None if choice.evidence is None else _support(frame, choice, chosen),
         screened=choice.screened,
         source=refit,
         _path=[_row(step, name) for step in choice.steps] if path is None else path,
         _scores=[] if choice.scores is None else _leaders(choice.scores, chosen, name),
     )
+
+
+def _support(frame: ModelFrame, choice: Choice, chosen: Terms) -> Support:
+    """A margin was chosen by the strongest term that needs it. Terms in `keep` were not chosen."""
+    problem, name, paid = frame.problem, frame.terms.name, dict(choice.evidence or {})
+    for term, value in list(paid.items()):
+        for margin in set(problem.requires.get(term, ())) - set(problem.keep):
+            paid[margin] = max(paid.get(margin, 0), value)
+    beaten = problem.n_candidates - (len(chosen) - len(problem.keep)) + 1
+    by_term = adjusted_pvalue(np.array([paid.get(term, np.nan) for term in chosen]), beaten)
+    by_column = by_term.repeat(problem.columns.widths[list(chosen)])
+    rivals = {
+        name(t): list(map(name, (choice.rivals or {}).get(t, ())))
+        for t in frame.terms.in_data_order(chosen)
+    }
+    return Support(np.append([np.nan] * problem.intercept, by_column), rivals)
 
 
 def _row(step: Step, name: Callable[[int], str]) -> tuple[Any, ...]:

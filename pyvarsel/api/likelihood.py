@@ -14,6 +14,7 @@ from pyvarsel import options
 from pyvarsel.errors import ConvergenceWarning, DataError, LimitError, OptionError, warn
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.syntax import suggestion
+from pyvarsel.likelihood.calibration import FullModel
 from pyvarsel.likelihood.pool import Pool, owners, profiles, subsets
 from pyvarsel.likelihood.profile import KINDS, ceiling
 from pyvarsel.problem import Problem
@@ -35,6 +36,7 @@ def el_test(
     drop: Any = None,
     coef: Any = None,
     likelihood: str = "adjusted",
+    calibration: str = "calibrated",
     family: str | None = None,
     weights: Any = None,
     offset: Any = None,
@@ -55,6 +57,8 @@ def el_test(
         Values to test instead: by coefficient label, or one for each, the intercept first.
     likelihood : {"adjusted", "empirical", "euclidean"}
         Adjusted likelihood is always finite. "empirical" is the plain one.
+    calibration : {"calibrated", "chi-squared"}
+        The default p-value holds its level in small samples. The chi-squared one is emplik's.
     family, weights, offset, missing
         As in `isis_ael`.
 
@@ -64,15 +68,18 @@ def el_test(
         With `statistic`, `df`, `pvalue`, `coef`, `probabilities` and `converged`.
     """
     kind = options.one_of("likelihood", likelihood, KINDS)
+    options.one_of("calibration", calibration, ("calibrated", "chi-squared"))
     if drop is not None and coef is not None:
         raise OptionError("give drop or coef, not both; coef can hold zeros")
     frame = prepare(formula, data, y, None, weights, offset, family, missing=missing)
     _require_rows(frame.problem, "el_test")
     terms = range(frame.problem.n_terms)
-    frame = frame.as_printed(terms)
+    dropped = set(terms if drop is None else frame.find(drop, "drop"))
+    # As printed, a first factor may stand in for the intercept, which is not what `drop` tests.
+    if frame.problem.intercept or coef is not None:
+        frame = frame.as_printed(terms)
     problem, labels = frame.problem, frame.labels(terms)
     if coef is None:
-        dropped = set(terms if drop is None else frame.find(drop, "drop"))
         held = {j: 0.0 for j, term in enumerate(owners(problem, terms).tolist()) if term in dropped}
     else:
         held = _values(coef, labels)
@@ -84,9 +91,13 @@ def el_test(
         shift = problem.response.offset + problem.matrix(terms) @ fixed
         problem = problem.with_response(replace(problem.response, offset=shift))
 
-    found = Pool(problem, terms, kind).profile(free)
+    pool = Pool(problem, terms, kind)
+    found = pool.profile(free)
+    pvalue = float(chdtrc(found.df, found.statistic)) if found.df else 1.0
+    if calibration == "calibrated":
+        pvalue = FullModel(pool.Z, problem.response)(free).pvalue(found)
     notes = list(frame.notes)
-    if found.df < len(held):
+    if found.df < len(held) and (problem.intercept or coef is not None):
         notes.append(
             f"Only {found.df} of the {len(held)} coefficients can be tested. The others are "
             "aliased, or rest on rows that leave no residual."
@@ -102,7 +113,7 @@ def el_test(
     return ELTest(
         statistic=found.statistic,
         df=found.df,
-        pvalue=float(chdtrc(found.df, found.statistic)) if found.df else 1.0,
+        pvalue=pvalue,
         hypothesis={labels[j]: value for j, value in held.items()},
         probabilities=found.probabilities,
         converged=found.converged,

@@ -51,6 +51,10 @@ def r2_select(
     per_column = None if isinstance(penalty, str) else number("penalty", penalty)
     frame = prepare(formula, data, y, keep, weights, max_terms=max_terms, missing=missing)
     problem = frame.problem
+    if not problem.response.is_linear:
+        raise OptionError(
+            f"r2_select fits only linear models; got family={problem.response.name!r}"
+        )
     columns = int((problem.columns.squares > 0).sum())
     if per_column == 0 and problem.max_terms is None and columns >= problem.n - problem.intercept:
         raise OptionError(

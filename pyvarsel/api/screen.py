@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.results.text import without_arrow
-from pyvarsel.search.ranking import evidence, partial_r2
+from pyvarsel.search.ranking import normal_scores, partial_r2
 from pyvarsel.search.settings import DEFAULTS
 from pyvarsel.search.working import ErrorModel
 
@@ -43,8 +43,8 @@ def screen(
     """
     frame = prepare(formula, data, y, keep, weights, offset, family, missing=missing)
     problem, names = frame.problem, np.array(list(frame.terms), dtype=object)
-    shares, df = partial_r2(ErrorModel(problem, DEFAULTS)(problem.keep).linear, problem.keep)
-    order = np.argsort(-evidence(problem, shares, df), kind="stable")
+    shares, df, _ = partial_r2(ErrorModel(problem, DEFAULTS)(problem.keep).linear, problem.keep)
+    order = np.argsort(-normal_scores(problem, shares, df), kind="stable")
     order = order[~problem.columns.constant[order] & ~np.isin(order, problem.keep)]
     scores = np.sqrt(shares[order].clip(0, 1))
     table = pd.DataFrame({"term": names[order], "score": scores, "df": df[order]})

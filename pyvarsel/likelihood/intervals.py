@@ -2,47 +2,60 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
 from pyvarsel.arrays import Matrix
+from pyvarsel.likelihood.calibration import FullModel
 from pyvarsel.likelihood.profile import EXACT, Equations, ceiling
 from pyvarsel.linalg.qr import QR
 from pyvarsel.progress import progress
 
 
-def bounds(equations: Equations, columns: Iterable[int], level: float) -> Matrix:
-    """Where the statistic first reaches `level`, on each side of these columns' estimates.
+def bounds(
+    equations: Equations, columns: Iterable[int], alpha: float, full: FullModel | None
+) -> Matrix:
+    """Where the test first rejects, on each side of these columns' estimates.
 
-    A bound is infinite where the statistic never reaches it, as under a low ceiling.
+    Without the `full` model to calibrate it, the test is by chi-squared.
+    A bound is infinite where the statistic stays too low, as under a low ceiling.
     A value whose profile did not converge is not rejected, which can only widen the interval.
     """
     Z, response, columns = equations.Z, equations.response, list(columns)
     fit = equations.profile(np.ones(Z.shape[1], bool))
     if fit.status == EXACT and response.is_linear:
         return np.column_stack([fit.coef, fit.coef])[columns]
-    if equations.kind == "adjusted" and level >= ceiling(len(Z)):
-        return np.tile([-math.inf, math.inf], (len(columns), 1))
     eta = Z @ fit.coef + response.offset
     dispersion = response.weights @ response.residuals(eta) ** 2
     dispersion /= response.variance(response.mean(eta)).sum()
     errors = QR(Z, response.working(eta)[1]).standard_errors() * math.sqrt(dispersion)
 
-    def bound(column: int, unit: float) -> float:
+    def interval(column: int) -> list[float]:
         free = np.arange(Z.shape[1]) != column
+        calibration = full(free) if full else None
+        level = calibration.level(alpha) if calibration else NormalDist().inv_cdf(alpha / 2) ** 2
+        able = calibration.can_reject(alpha) if calibration else level < ceiling(len(Z))
+        if equations.kind == "adjusted" and not able:
+            return [-math.inf, math.inf]
 
-        def root(distance: float) -> float:
+        def root(unit: float, distance: float) -> float:
             found = equations.profile(free, fit.coef + distance * unit)
+            statistic = calibration.statistic(found) if calibration else found.statistic
             # An unfinished descent gives an upper bound, which settles only the low side.
-            settled = found.converged or found.statistic < level
+            settled = found.converged or statistic < level
             # Without a degree of freedom, nothing measures this coefficient's error.
-            return math.sqrt(found.statistic / level) if settled and found.df else 0.0
+            return math.sqrt(statistic / level) if settled and found.df else 0.0
 
-        return fit.coef[column] + unit * _crossing(root) if unit else math.nan
+        reach = math.sqrt(level) * errors[column]
+        if not reach:
+            return [math.nan, math.nan]
+        return [
+            fit.coef[column] + unit * _crossing(partial(root, unit)) for unit in (-reach, reach)
+        ]
 
-    reach = math.sqrt(level) * errors
-    found = [[bound(j, -reach[j]), bound(j, reach[j])] for j in progress(columns, "intervals")]
-    return np.array(found).reshape(-1, 2)
+    return np.array([interval(j) for j in progress(columns, "intervals")]).reshape(-1, 2)
 
 
 def _crossing(f: Callable[[float], float]) -> float:

@@ -36,6 +36,7 @@ class Profile:
     probabilities: Vector  # one for each row, then the extra row's if adjusted; NaN if none exist
     converged: bool
     status: str
+    deviance: float  # of the ordinary fit under the same hypothesis
 
 
 _Minimum = tuple[float, int, bool, Vector, Vector]  # what `solver.minimise` returns and leaves
@@ -92,11 +93,12 @@ class Equations:
             fit = span @ (self.root * (y - eta))
             coef[free] = _backsolve(R, fit)
             y, eta = y - eta - fit @ X, np.zeros(len(eta))
+            deviance = float(response.weights @ y**2)
             exact = np.abs(y) <= 1e-13 * (self.sizes @ np.abs(coef) + np.abs(response.y))
         else:
             glm = replace(response, offset=eta).fit(X.T)
             coef[free] = _backsolve(R, glm.coef)
-            eta = glm.eta
+            eta, deviance = glm.eta, glm.deviance
             exact = (np.abs(response.residuals(eta)) < 1e-5) | (glm.deviance == 0)
 
         # An equation that rests only on rows without a residual has no variance, and is left
@@ -121,7 +123,7 @@ class Equations:
         slope = slope if self.kind == "adjusted" else slope[:-1]
         mass = slope / (slope.sum() if converged and statistic < math.inf else math.nan)
         reason = EXACT if exact.all() else _REASONS[status]
-        return Profile(statistic, len(Q) - len(X), coef, mass, converged, reason)
+        return Profile(statistic, len(Q) - len(X), coef, mass, converged, reason, deviance)
 
     def _descend(
         self, Q: Matrix, X: Matrix, y: Vector, eta: Vector, b: Vector, tol: float

@@ -1,5 +1,7 @@
 """Weighted least squares on a few columns, by the QR decomposition."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -47,8 +49,13 @@ class QR:
     def standard_errors(self) -> Vector:
         return np.where(self.aliased, np.nan, np.linalg.norm(self.covariance_root(), axis=1))
 
+    @cached_property
+    def orthonormal(self) -> Matrix:
+        """The Q factor."""
+        return self.root * self.X @ np.linalg.inv(self.R[:-1, :-1])
+
     def leverages(self) -> Vector:
-        return ((self.root * self.X @ np.linalg.inv(self.R[:-1, :-1])) ** 2).sum(axis=1)
+        return np.vecdot(self.orthonormal, self.orthonormal)
 
     def restore(self, coef: Matrix) -> Matrix:
         """Coefficients of `X` as coefficients of `Z`."""

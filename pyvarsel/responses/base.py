@@ -11,6 +11,8 @@ from pyvarsel.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.linalg.newton import FAR, Fit, newton
 from pyvarsel.linalg.qr import QR
 
+LACK_OF_FIT = 0.01  # the level at which a dispersion is taken to be other than the family's
+
 
 @dataclass(frozen=True, eq=False)
 class Response(ABC):
@@ -19,6 +21,7 @@ class Response(ABC):
     y: Vector
     weights: Vector
     offset: Vector
+    counted: bool = False  # whether a row stands for as many observations as its weight
 
     name: ClassVar[str]
     link: ClassVar[int]  # one of those in `links`
@@ -91,12 +94,38 @@ class Response(ABC):
         df = len(self.y) - np.count_nonzero(~fit.aliased)
         return float(self.pearson(fit.eta).sum() / df) if df > 0 else math.nan
 
+    def allowed_dispersion(self, fit: Fit) -> tuple[float, float]:
+        """The dispersion to test by, and the df of its estimate, which are infinite if it is known.
+
+        The family's own stands unless the lack of fit is significant. Weights may have any scale,
+        so with them it can also be too high.
+        """
+        from scipy.special import chdtrc
+
+        df, estimate = len(self.y) - np.count_nonzero(~fit.aliased), self.dispersion(fit)
+        if self.known_dispersion:
+            tail, weighted = chdtrc(df, df * estimate), (self.weights != 1).any()
+            if not (tail < LACK_OF_FIT or (weighted and tail > 1 - LACK_OF_FIT and estimate > 0)):
+                return 1.0, math.inf
+        return estimate, float(df)
+
+    def may_count(self) -> bool:
+        """Whether the weights could be the counts of a contingency table."""
+        return False
+
+    def counting(self, cells: Indices) -> Self:
+        """Marked as `counted` if they are, given the rows that share all their columns."""
+        return self
+
     def excess_variance(self, eta: Vector) -> Vector:
         """What overdispersion would add to each row's dispersion, up to a common factor."""
         return np.zeros(len(eta))
 
-    def remarks(self, fit: Fit) -> list[str]:
-        """What a reader should know of this fit, that is particular to the family."""
+    def remarks(self, fit: Fit, quasi: bool) -> list[str]:
+        """What a reader should know of this fit, that is particular to the family.
+
+        If `quasi`, its tests are by `allowed_dispersion`.
+        """
         return []
 
     def finite_fit(self, Z: Matrix) -> Fit:

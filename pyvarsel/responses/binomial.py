@@ -1,12 +1,14 @@
 """An event or none, under the logit link."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.base import Glm, log_ratio
 from pyvarsel.responses.links import LOGIT
 
@@ -52,9 +54,33 @@ class Binomial(Glm):
         trials = self.weights + leverages
         return replace(self, y=(self.weights * self.y + leverages / 2) / trials, weights=trials)
 
-    def excess_variance(self, eta: Vector) -> Vector:
-        """As in the beta-binomial, it grows with the row's trials."""
-        return (self.weights - 1).clip(0)
+    def allowed_dispersion(self, fit: Fit) -> tuple[float, float]:
+        """Events show no dispersion of their own. Relative weights have Kish's."""
+        w = self.weights
+        return 1.0 if self.counted else float(w @ w / w.sum()), math.inf
+
+    def may_count(self) -> bool:
+        return self.weights.max() > 1 and not (self.weights % 1).any()
+
+    def counting(self, cells: Indices) -> Self:
+        """A table lists each cell with both outcomes, as a sample of individuals does not."""
+        rows, events = np.bincount(cells), np.bincount(cells, self.y)
+        return replace(self, counted=bool(2 * rows[rows == 2 * events].sum() >= len(cells)))
+
+    def remarks(self, fit: Fit, quasi: bool) -> list[str]:
+        w = self.weights
+        if not quasi or (w == 1).all():
+            return []
+        if self.counted:
+            return [
+                f"The weights were read as counts of {w.sum():,.0f} observations, since they are "
+                "whole and the rows list both outcomes for each cell."
+            ]
+        return [
+            "The weights were read as relative, as in a survey: their scale means nothing, and the "
+            f"rows are worth {w.sum() ** 2 / (w @ w):,.0f} observations. If they are counts, "
+            "repeat each row that many times."
+        ]
 
     def held_out_deviances(self, eta: Matrix) -> Matrix:
         """Capped, so that one confident mistake cannot decide."""

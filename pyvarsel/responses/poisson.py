@@ -55,13 +55,15 @@ class Poisson(Glm):
         """As in the negative binomial, it grows with the mean."""
         return self.weights * self.mean(eta)
 
-    def remarks(self, fit: Fit) -> list[str]:
-        if not (dispersion := self.dispersion(fit)) > 1.5:
-            return []
-        return [
-            f"The counts vary {dispersion:.1f} times as much as Poisson counts, so the "
-            'standard errors are too small. conf_int(method="ael") allows for that.'
-        ]
+    def remarks(self, fit: Fit, quasi: bool) -> list[str]:
+        dispersion = self.dispersion(fit)
+        opening = f"The counts vary {dispersion:.3g} times as much as Poisson counts"
+        if quasi and self.allowed_dispersion(fit)[0] != 1:
+            return [f"{opening}. The standard errors allow for that, as under R's quasipoisson."]
+        if not quasi and dispersion > 1.5:
+            advice = 'conf_int(method="ael") allows for that.'
+            return [f"{opening}, so the standard errors are too small. {advice}"]
+        return []
 
     @staticmethod
     def has_levelled(explained: list[float]) -> bool:

@@ -23,7 +23,7 @@ class ELTest(report.Reported):
     df : int
         The number of coefficients tested, less those that the data cannot test.
     pvalue : float
-        From the chi-squared distribution.
+        Calibrated for small samples, unless the chi-squared one was asked for.
     hypothesis : dict
         The tested coefficients' labels and values.
     probabilities : ndarray

@@ -11,6 +11,7 @@ from pyvarsel.inputs.syntax import listing
 from pyvarsel.linalg.standardised import duplicates
 from pyvarsel.problem import Problem
 from pyvarsel.results.refit import Refit
+from pyvarsel.selectors.choice import Choice
 
 LISTED = 10  # names in one sentence
 
@@ -41,7 +42,23 @@ def fit_notes(refit: Refit) -> list[str]:
             "has no finite answer. The coefficients are Firth's bias-reduced estimates; "
             "the deviance is the limit that maximum likelihood approaches."
         )
-    return notes if refit.penalised else notes + refit.response.remarks(refit.fit)
+    return notes if refit.penalised else notes + refit.response.remarks(refit.fit, refit.quasi)
+
+
+def selection_notes(frame: ModelFrame, choice: Choice, terms: Terms) -> list[str]:
+    """Sentences on the terms whose evidence is not what the refit shows."""
+    notes, problem = [], frame.problem
+    if choice.disputed:
+        notes.append(
+            f"The robust fit and the refit disagree about {_listing(frame.terms, choice.disputed)}: "
+            "the bulk of the rows shows an effect, and the ordinary test does not, at 5%."
+        )
+    margins = sorted(set(terms) - set(problem.removable(terms)) - set(problem.keep))
+    if margins and choice.evidence is not None:
+        notes.append(
+            f"In as margins, and so with the p.adjusted of their interaction: {_listing(frame.terms, margins)}."
+        )
+    return notes
 
 
 def _twins(problem: Problem, terms: Terms) -> dict[int, list[int]]:
@@ -66,5 +83,5 @@ def _twins(problem: Problem, terms: Terms) -> dict[int, list[int]]:
     return dict(sorted(found.items()))
 
 
-def _listing(names: Sequence[str], which: Indices | list[int]) -> str:
+def _listing(names: Sequence[str], which: Indices | Sequence[int]) -> str:
     return listing(list(which), LISTED, lambda i: names[i])

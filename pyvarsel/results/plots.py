@@ -96,9 +96,10 @@ def _path(fit: Record, ax: Axes) -> None:
     if path.empty:
         canvas.blank(ax, "Path", "No step was taken")
         return
-    values = path[fit.criterion].astype(float).replace([np.inf, -np.inf], np.nan)
+    values = path[fit.criterion].fillna(path["EBIC"]) if "EBIC" in path else path[fit.criterion]
+    values = values.astype(float).replace([np.inf, -np.inf], np.nan)
     stages = path["stage"] if "stage" in path else pd.Series("", path.index)
-    stages = stages.replace(["pool", "likelihood"], "descent")  # these share one criterion
+    stages = stages.where(stages.str.match("screening|round|search|$"), "descent")
     name, named = fit.criterion, len(path) <= ROWS
     if 1 < stages.nunique() < len(path):
         values -= values.groupby(stages).transform("min")

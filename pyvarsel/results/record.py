@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pyvarsel.arrays import Indices, Mask
+from pyvarsel.arrays import Indices, Mask, Vector
 from pyvarsel.errors import OptionError
 from pyvarsel.results.model import FittedModel
 from pyvarsel.results.refit import Refit
@@ -22,6 +22,13 @@ class Saved:
     model: FittedModel
     statistics: dict[str, float]
     stored: dict[str, Any]  # the whole file
+
+
+class Support(NamedTuple):
+    """What stands behind the choice."""
+
+    p_adjusted: Vector  # for each coefficient, that of its term
+    rivals: dict[str, list[str]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +78,7 @@ class Record:
     _left_out: Indices
     _path: pd.DataFrame | list[tuple[Any, ...]]
     _scores: list[tuple[Any, ...]]
+    _support: Support | None = None
 
     @property
     def model(self) -> FittedModel:
@@ -84,6 +92,27 @@ class Record:
                 'predict(new), and its intervals take method="t"'
             )
         return self.source
+
+    @cached_property
+    def support(self) -> Support | None:
+        """None for `step`, the lasso and the published algorithms."""
+        if not isinstance(self.source, Saved) or "rivals" not in (stored := self.source.stored):
+            return self._support
+        return Support(np.array(stored["tidy"]["p.adjusted"], dtype=float), stored["rivals"])
+
+    @property
+    def rivals(self) -> dict[str, list[str]]:
+        """For each chosen term, those left out that would fit nearly as well in its place."""
+        return (
+            {term: list(others) for term, others in self.support.rivals.items()}
+            if self.support
+            else {}
+        )
+
+    def table(self) -> pd.DataFrame:
+        """The coefficients, their ordinary tests, and the evidence that chose them."""
+        table = self.model.table()
+        return table.assign(**{"p.adjusted": self.support.p_adjusted}) if self.support else table
 
     @cached_property
     def rows(self) -> Mask:
@@ -107,7 +136,11 @@ class Record:
         if isinstance(self._path, pd.DataFrame):
             return without_arrow(self._path)
         columns = ["stage", "entered", "left", "size", self.statistic, self.criterion]
-        return without_arrow(pd.DataFrame(self._path, columns=columns))
+        table = pd.DataFrame(self._path, columns=columns)
+        if (screening := table["stage"] == "screening").any():  # which has a criterion of its own
+            table.insert(5, "EBIC", table[self.criterion].where(screening))
+            table[self.criterion] = table[self.criterion].mask(screening)
+        return without_arrow(table)
 
     @cached_property
     def scores(self) -> pd.DataFrame:

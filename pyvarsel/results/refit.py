@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtr
 
 from pyvarsel.arrays import Mask, Matrix, Terms, Vector
 from pyvarsel.errors import ConvergenceWarning, warn
 from pyvarsel.inputs.encoder import Encoder
 from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.likelihood.calibration import FullModel
+from pyvarsel.likelihood.intervals import bounds
+from pyvarsel.likelihood.profile import Equations
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.qr import QR
 from pyvarsel.responses.base import Response
@@ -28,9 +31,10 @@ class Refit:
     response: Response
     fit: Fit
     penalised: bool
+    quasi: bool = False  # whether its tests allow for a dispersion that is not the family's
 
     @classmethod
-    def of(cls, frame: ModelFrame, terms: Terms, coef: Vector | None) -> Refit:
+    def of(cls, frame: ModelFrame, terms: Terms, coef: Vector | None, quasi: bool) -> Refit:
         """Fit `terms`, or take the penalised `coef` as they are."""
         n = frame.problem.n
         # A copy, since a view would follow the caller's data and keep all of it alive.
@@ -40,7 +44,9 @@ class Refit:
         else:
             eta = Z @ coef + response.offset
             fit = Fit(coef, np.zeros(len(coef), bool), eta, response.deviance(eta))
-        return cls(frame.encoder(terms), frame.labels(terms), Z, response, fit, coef is not None)
+        return cls(
+            frame.encoder(terms), frame.labels(terms), Z, response, fit, coef is not None, quasi
+        )
 
     @property
     def estimated(self) -> Mask:
@@ -53,19 +59,19 @@ class Refit:
     def df_residual(self) -> int:
         return len(self.Z) - int(self.estimated.sum())
 
-    @property
-    def dispersion(self) -> float:
-        """As R's `summary` takes it."""
-        if self.response.known_dispersion:
-            return 1.0
-        return self.response.dispersion(replace(self.fit, aliased=~self.estimated))
+    @cached_property
+    def dispersion(self) -> tuple[float, float]:
+        """With the df of its estimate. Unless `quasi`, it is as R's `summary` takes it."""
+        if self.response.known_dispersion and not self.quasi:
+            return 1.0, np.inf
+        return self.response.allowed_dispersion(replace(self.fit, aliased=~self.estimated))
 
     @cached_property
     def model(self) -> FittedModel:
         response, fit, errors, root = self.response, self.fit, None, None
         if not self.penalised:
             qr = QR(self.Z * self.estimated, response.working(fit.eta)[1])
-            root = qr.covariance_root() * self.dispersion**0.5
+            root = qr.covariance_root() * self.dispersion[0] ** 0.5
             errors = np.where(qr.aliased, np.nan, np.linalg.norm(root, axis=1))
         return FittedModel(
             encoder=self.encoder,
@@ -75,20 +81,32 @@ class Refit:
             aliased=fit.aliased,
             std_error=errors,
             root=root,
-            df=np.inf if response.known_dispersion else self.df_residual,
-            sigma=self.dispersion**0.5 if response.is_linear else np.nan,
+            df=self.dispersion[1],
+            sigma=self.dispersion[0] ** 0.5 if response.is_linear else np.nan,
             weighted=bool((response.weights != 1).any()),
         )
 
-    def ael_intervals(self, alpha: float) -> Matrix:
-        from pyvarsel.likelihood.intervals import bounds
-        from pyvarsel.likelihood.profile import Equations
+    @cached_property
+    def _likelihood(self) -> tuple[Equations, FullModel]:
+        Z = self.Z[:, self.estimated]
+        return Equations(Z, self.response), FullModel(Z, self.response)
 
+    def ael_tests(self, calibrated: bool) -> tuple[Vector, Vector]:
+        """For each coefficient at zero, the signed root of the statistic, and its p-value."""
+        found, k = np.full(len(self.labels), np.nan), self.estimated.sum()
+        for j, column in enumerate(np.flatnonzero(self.estimated)):
+            equations, full = self._likelihood
+            at = equations.profile(free := np.arange(k) != j)
+            statistic = full(free).statistic(at) if calibrated else at.statistic
+            found[column] = statistic**0.5 if at.converged else 0.0
+        df = max(self.df_residual, 1) if calibrated else np.inf
+        return np.sign(self.fit.coef) * found, 2 * stdtr(df, -found)
+
+    def ael_intervals(self, alpha: float, calibrated: bool) -> Matrix:
         found, used = np.full((len(self.labels), 2), np.nan), self.estimated
         if used.any():
-            level = NormalDist().inv_cdf(alpha / 2) ** 2
-            equations = Equations(self.Z[:, used], self.response)
-            found[used] = bounds(equations, range(used.sum()), level)
+            equations, full = self._likelihood
+            found[used] = bounds(equations, range(used.sum()), alpha, full if calibrated else None)
         if np.isnan(found[used]).any():
             message = 'the search for some bounds failed, and they are NaN; method="t" has them'
             warn(ConvergenceWarning(message))
@@ -105,7 +123,7 @@ class Refit:
         log_likelihood = response.log_likelihood(deviance)
         found = {"r.squared": 1 - left}
         if response.is_linear:
-            found |= {"adj.r.squared": adjusted, "sigma": self.dispersion**0.5}
+            found |= {"adj.r.squared": adjusted, "sigma": self.dispersion[0] ** 0.5}
         return found | {
             "deviance": deviance,
             "null.deviance": null,

@@ -109,9 +109,9 @@ class Selection(Record):
         ----------
         alpha : float
             One minus the confidence level.
-        method : {"ael", "t"}, optional
-            "ael" inverts the adjusted empirical likelihood test, and is the default for the AEL
-            selectors. "t" is the estimate plus or minus a multiple of its standard error.
+        method : {"ael", "t", "chi-squared"}, optional
+            "ael" inverts the calibrated test of `el_test`, and is the default for the AEL
+            selectors; "chi-squared" inverts its uncalibrated form. "t" is the estimate plus or minus a multiple of its standard error.
 
         Returns
         -------
@@ -125,12 +125,14 @@ class Selection(Record):
             )
         alpha = options.share("alpha", alpha)
         method = self.intervals if method is None else method
-        if options.one_of("method", method, ("ael", "t")) == "t":
+        if options.one_of("method", method, ("ael", "t", "chi-squared")) == "t":
             bounds = self.model.wald(self.model.coef, self.model.std_error, alpha)
+        elif self.refit.response.counted:
+            raise OptionError('AEL intervals need a row for each observation; use method="t"')
         elif self.refit.fit.separated:
             raise OptionError('under perfect separation there is no AEL interval; use method="t"')
         else:
-            bounds = self.refit.ael_intervals(alpha)
+            bounds = self.refit.ael_intervals(alpha, method == "ael")
         table = pd.DataFrame(bounds, index=self.model.labels, columns=["lower", "upper"])
         table.attrs = {"method": method, "note": summary.CAVEAT}
         return without_arrow(table)
@@ -146,12 +148,19 @@ class Selection(Record):
         """A row for each coefficient, under broom's headings. The tests ignore the selection.
 
         The columns are `term`, `estimate`, `std.error`, `statistic` and `p.value`; the lasso has
-        only the first two. `conf_int=True` adds `conf.low` and `conf.high` from `conf_int`.
+        only the first two. `conf_int=True` adds `conf.low` and `conf.high` from `conf_int`, and
+        the test is then the one that they invert. The AEL and r² selectors add `p.adjusted`, which
+        does allow for the selection.
         `exponentiate=True` turns the estimates and bounds into odds or rate ratios, as in broom.
         """
-        table = self.model.table()
+        table = self.table()
         if options.flag("conf_int", conf_int):
-            table["conf.low"], table["conf.high"] = self.conf_int(alpha, method).to_numpy().T
+            bounds = self.conf_int(alpha, method)
+            table["conf.low"], table["conf.high"] = bounds.to_numpy().T
+            if (kind := bounds.attrs["method"]) != "t":  # so that the tests agree with the bounds
+                table["statistic"], table["p.value"] = self.refit.ael_tests(kind == "ael")
+        elif method is not None or alpha != 0.05:
+            raise OptionError("alpha and method belong to the intervals; pass conf_int=True too")
         if options.flag("exponentiate", exponentiate):
             ratios = table.columns.intersection(["estimate", "conf.low", "conf.high"])
             with np.errstate(over="ignore"):
@@ -163,7 +172,7 @@ class Selection(Record):
         return pd.Series(self.source.statistics, name=self.method)
 
     def summary(self, trace: bool = False) -> Report:
-        """The model, its coefficients, its path and the notes, as text that notebooks tabulate.
+        """The model, its coefficients and the notes, as text that notebooks tabulate.
 
         `trace=True` shows the whole path, or for `step` the trace that R prints.
         """

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from pyvarsel.inputs.syntax import listing
 from pyvarsel.results import report, text
 from pyvarsel.results.record import Record
 from pyvarsel.results.report import Block, Report
@@ -12,6 +13,10 @@ from pyvarsel.results.text import cell
 CAVEAT = (
     "Standard errors, p-values and intervals ignore the selection, so they overstate the "
     "evidence. split_inference gives ones that allow for it."
+)
+ADJUSTED = (
+    "p.adjusted is the chance that noise, picked from as many candidates, has the evidence that "
+    "chose the term. Standard errors and intervals ignore the selection; split_inference does not."
 )
 PENALISED = (
     "The coefficients are penalised and have no standard errors. split_inference gives p-values "
@@ -27,14 +32,15 @@ def summary(fit: Record, trace: bool) -> Report:
         report.lines(headline(fit), f"Selected: {chosen}", f"Formula:  {fit.formula}"),
         report.table(_coefficients(fit), "Coefficients") if fit.model.labels else None,
         report.lines(_measures(fit)),
-        _path(fit, trace) if len(fit.path) else None,
+        _rivals(fit),
+        _path(fit, trace) if len(fit.path) and (trace or not fit.support) else None,
         report.notes(_notes(fit)),
     )
 
 
 def brief_html(fit: Record) -> str:
     table = report.table(_coefficients(fit), f"{headline(fit)}: {fit.formula}")
-    return report.report(table, report.lines(_measures(fit), *_notes(fit))).markup
+    return report.report(table, _rivals(fit), report.lines(_measures(fit), *_notes(fit))).markup
 
 
 def split_summary(tests: pd.DataFrame) -> str:
@@ -59,17 +65,35 @@ def headline(fit: Record) -> str:
     return f"{fit.method}{family}, {terms}, {fit.nobs:,} rows"
 
 
+def caveat(fit: Record) -> str:
+    return PENALISED if fit.model.penalised else ADJUSTED if fit.support else CAVEAT
+
+
 def _notes(fit: Record) -> list[str]:
-    return [*fit.notes, PENALISED if fit.model.penalised else CAVEAT]
+    return [*fit.notes, caveat(fit)]
 
 
 def _coefficients(fit: Record) -> pd.DataFrame:
-    table = fit.model.table()
+    table = fit.table()
     if fit.model.penalised:
         return table
+    table, shown = (
+        (table.drop(columns="p.value"), "p.adjusted") if fit.support else (table, "p.value")
+    )
     table["statistic"] = table["statistic"].round(2)
-    table["p.value"] = [float(f"{p:.2g}") for p in table["p.value"]]
+    table[shown] = [float(f"{p:.2g}") for p in table[shown]]
     return table.rename(columns={"statistic": "z" if fit.model.df == math.inf else "t"})
+
+
+def _rivals(fit: Record) -> Block | None:
+    listed = [
+        f"  {term}: {listing(others, spell=str)}" for term, others in fit.rivals.items() if others
+    ]
+    return (
+        report.lines("Rivals, which would fit nearly as well in a term's place", *listed)
+        if listed
+        else None
+    )
 
 
 def _measures(fit: Record) -> str:

@@ -4,12 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from math import lgamma, log
 
+from scipy.special import chdtrc, chdtri
+
 from pyvarsel.search.settings import SearchSettings
-
-
-def search_price(candidates: int, size: int) -> float:
-    """What the `size`-th term pays for having been picked from so many: 2 log((p - j + 1) / j)."""
-    return 2 * log(max((candidates - size + 1) / size, 1))
 
 
 @dataclass(frozen=True)
@@ -28,9 +25,21 @@ class Criterion(ABC):
         """Score a model with this RSS, which adds `size` terms of total `rank` to the base."""
 
     def penalty(self, rank: int, size: int) -> float:
-        """k log n + 2 log choose(p, size): the search prices added up, so level past p / 2."""
-        p, j = self.candidates, min(size, self.candidates // 2)
-        return rank * log(self.n) + 2 * (lgamma(p + 1) - lgamma(j + 1) - lgamma(p - j + 1))
+        """Each term's price, as if it were one column, and what its further columns add."""
+        return size * log(self.n) + self.search(size) + self.further(rank - size)
+
+    def search(self, size: int) -> float:
+        """2 log choose(p, size): the search prices added up, and so level past p / 2."""
+        p = self.settings.charged_for(self.candidates)
+        j = min(size, p // 2)
+        return 2 * (lgamma(p + 1) - lgamma(j + 1) - lgamma(p - j + 1))
+
+    def further(self, columns: int) -> float:
+        """What takes a one-column price to the chi-squared with the same tail and more df."""
+        if columns <= 0:
+            return 0.0
+        price = log(self.n) + self.search(1)
+        return float(chdtri(1 + columns, chdtrc(1, price))) - price
 
 
 class ExtendedBIC(Criterion):
@@ -46,5 +55,10 @@ class ExtendedBIC(Criterion):
         explained = log(max(self.tss, self.floor)) - log(max(rss, self.floor))
         penalty = self.penalty(rank, size)
         chance = penalty / max(self.df - rank, 1)
-        charge = min(explained, chance + self.settings.df_charge)
-        return penalty - self.df * explained + rank * charge
+        charge = min(explained, chance + self.settings.charge(self.n, self.candidates))
+        return (
+            penalty
+            - self.df * explained
+            + min(size, rank) * charge
+            + max(rank - size, 0) * min(explained / 2, charge)
+        )

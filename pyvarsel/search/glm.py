@@ -6,7 +6,9 @@ from functools import partial
 from math import log
 
 from pyvarsel.arrays import Terms
-from pyvarsel.search.criteria import Criterion, search_price
+from pyvarsel.problem import Problem
+from pyvarsel.search.criteria import Criterion
+from pyvarsel.search.ranking import partial_r2, strongest
 from pyvarsel.search.subsets import Search
 from pyvarsel.search.working import Working
 
@@ -30,14 +32,15 @@ class DevianceBIC(Criterion):
 
 
 class BinaryBIC(DevianceBIC):
-    """The same with 2 k log p for the search, so that later terms get no discount.
+    """The same with 2 k log p for the search on wide data, so that later terms are no cheaper.
 
     The deviance of binary data overshoots chi-squared in its far tail, the more so the better the
     model already separates the classes.
     """
 
-    def penalty(self, rank: int, size: int) -> float:
-        return rank * log(self.n) + size * search_price(self.candidates, 1)
+    def search(self, size: int) -> float:
+        wide = min(self.candidates / self.n, 1)
+        return wide * size * super().search(1) + (1 - wide) * super().search(size)
 
 
 def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
@@ -55,8 +58,33 @@ def best(working: Working, current: Terms, search: Search) -> Terms:
     contenders |= {each.terms for each in search.nested(proposed) if each.score < bound}
 
     def score(terms: Terms) -> float:
-        rank, size = problem.width(terms), len(terms) - len(problem.keep)
+        rank = problem.width(terms) - problem.width(problem.keep)
+        size = len(terms) - len(problem.keep)
         return problem.fit(terms).deviance + search.criterion.penalty(rank, size)
 
     allowed = (terms for terms in sorted(contenders) if len(terms) <= search.most_terms)
     return min(allowed, key=score)
+
+
+def forward(problem: Problem, terms: Terms, criterion: Criterion) -> Terms:
+    """The best model on a forward path from `terms`, by a criterion that needs no dispersion.
+
+    At a model that lacks strong terms, their effects look like overdispersion and hide them.
+    """
+    path: dict[Terms, float] = {}
+    most = min(
+        criterion.df // 2, problem.n_terms if problem.max_terms is None else problem.max_terms
+    )
+    while terms not in path and (not path or len(terms) <= most):
+        fit, size = problem.fit(terms), len(terms) - len(problem.keep)
+        rank = problem.width(terms) - problem.width(problem.keep)
+        path[terms] = (criterion.df - rank) * log(max(fit.deviance, 1e-9)) + criterion.penalty(
+            rank, size
+        )
+        best = min(path, key=path.__getitem__)
+        if len(terms) >= len(best) + criterion.settings.look_ahead or rank >= criterion.df / 2:
+            break
+        linear = problem.linearised(fit)
+        shares, df, _ = partial_r2(linear, terms)
+        terms = problem.with_margins([*terms, *strongest(linear, shares, df, 1)])
+    return best

@@ -1,6 +1,7 @@
 """Ranking every term in one pass over X."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,13 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
 
 
-def partial_r2(
-    problem: Problem, given: Terms, others: Sequence[Vector] = ()
-) -> tuple[Vector, Indices]:
+class Ranking(NamedTuple):
+    shares: Vector
+    df: Indices
+    overlap: Vector  # the share of each column that the given terms explain
+
+
+def partial_r2(problem: Problem, given: Terms, others: Sequence[Vector] = ()) -> Ranking:
     """The share of the residual variation that each term would explain beside `given`, and its df.
 
     For one column, this is its squared partial correlation. With `others`, further responses that
@@ -24,21 +29,22 @@ def partial_r2(
         residuals = np.array([X.centred(y) for y in responses]) * np.sqrt(X.weights)
         residuals -= residuals @ basis.T @ basis
         cosines = np.square(X.correlate(np.concatenate([residuals, basis])))
-        unexplained = 1 - cosines[len(responses) :].sum(axis=0)
+        overlap = cosines[len(responses) :].sum(axis=0)
+        unexplained = 1 - overlap
         shares = cosines[: len(responses)].max(axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
     else:
-        shares = problem.correlation**2
+        shares, overlap = problem.correlation**2, np.zeros(len(problem.correlation))
     df = np.ones(problem.n_terms, dtype=np.intp)
     if len(shares) == problem.n_terms and not problem.requires:
-        return shares, df
+        return Ranking(shares, df, overlap)
     shares = shares[X.starts[:-1]]
     composite = X.widths > 1
     composite[list(problem.requires)] = True
     for batch in X.batches(np.flatnonzero(composite)):
         shares[batch], df[batch] = _jointly(problem, given, batch, responses)
     shares[X.constant] = 0
-    return shares, df
+    return Ranking(shares, df, overlap)
 
 
 def marginal_scores(problem: Problem) -> Vector:
@@ -46,7 +52,7 @@ def marginal_scores(problem: Problem) -> Vector:
     return np.sqrt(partial_r2(problem, ())[0])
 
 
-def evidence(problem: Problem, shares: Vector, df: Indices) -> Vector:
+def normal_scores(problem: Problem, shares: Vector, df: Indices) -> Vector:
     """Shares made comparable across degrees of freedom: the F test's p-value, as a normal score.
 
     This is Paulson's cube-root approximation, which unlike the p-value does not underflow.
@@ -62,7 +68,7 @@ def strongest(problem: Problem, shares: Vector, df: Indices, count: int) -> Indi
     scores = (
         shares
         if len(df) == problem.columns.starts[-1] and not problem.requires
-        else evidence(problem, shares, df)
+        else normal_scores(problem, shares, df)
     )
     varies = ~problem.columns.constant
     scores = np.where(varies, scores, -np.inf)

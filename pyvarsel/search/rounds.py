@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from math import isfinite, log
 
 from pyvarsel.arrays import Terms
 from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
 from pyvarsel.search import glm
 from pyvarsel.search.criteria import Criterion
-from pyvarsel.search.robust.influence import second_look, supported
+from pyvarsel.search.robust.influence import supported
 from pyvarsel.search.shortlist import Shortlist
 from pyvarsel.search.subsets import Search
 from pyvarsel.search.working import ErrorModel, Working
@@ -84,6 +86,8 @@ class _Rounds:
     def restarts(self, found: Round, latest: Round) -> Iterator[Terms]:
         """Models to start again from."""
         problem, settings = self.errors.plain, self.settings
+        if latest is found and isfinite(found.working.dispersion_df):
+            yield glm.forward(self.errors.problem, found.terms, found.search.criterion)
         few = problem.n_units < settings.few_rows
         if latest is found and self.errors.robust and found.working.devices and few:
             # With few rows, the devices can fit a wrong model so well that it never moves.
@@ -91,7 +95,7 @@ class _Rounds:
             plain = Search(problem, data, self.kind, settings)
             plain.meet(found.terms)
             plain.widely()
-            best = supported(problem, plain.terms(plain.best), settings.lucky_rows + 1)
+            best = self._supported(problem, plain.terms(plain.best), log(problem.n_units))
             if not set(best) <= set(found.terms):
                 yield best
         # Beside several terms that all but paid, others may come to light.
@@ -103,10 +107,15 @@ class _Rounds:
     def _check(self, now: Round) -> Terms:
         now.search.widely()
         terms = self._best(now.working, now.start, now.search)
-        if self.errors.robust:
-            terms = supported(now.working.linear, terms, self.settings.lucky_rows)
-            terms = second_look(now.working, now.data, terms, self.settings)
-        return terms
+        return self._supported(now.working.linear, terms)
+
+    def _supported(self, problem: Problem, terms: Terms, extra: float = 0) -> Terms:
+        if not (self.errors.robust and self.settings.single_rows):
+            return terms
+        size = len(terms) - len(problem.keep)
+        return supported(
+            problem, terms, extra + self.settings.search_price(problem.n_candidates, size)
+        )
 
     def _best(self, working: Working, current: Terms, search: Search) -> Terms:
         if self.problem.response.is_linear:

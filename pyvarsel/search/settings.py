@@ -9,10 +9,23 @@ class SearchSettings:
     # The criterion
     df_charge: float = 3  # the most that a strong model adds to a column's price, past chance
     close: float = 12  # the working response may misjudge a GLM by this, so such models are refit
-    overwhelming: float = 3  # no profile overturns a sandwich statistic of this many prices
+    free_candidates: int = 2  # log n already pays for a choice among so few
+
+    # The descent
+    refitted: int = 3  # Wald statistics nearly order a GLM's terms, so only the weakest are refit
+    influential: float = 1.5  # a row that moves a t statistic by more is no ordinary best row
+    uneven: float = 2.33  # the z of unequal variances, at 1%, past which the likelihood is asked
+
+    # Rivals
+    rival: float = 6  # a likelihood ratio of 20, short of which the data do not clearly choose
+    rival_floor: float = 2  # a term with less would not even pay AIC's price, so explains nothing
+    stand_in: float = (
+        0.15  # the share of a column, past chance, that the model explains if it may be one
+    )
+    most_rivals: int = 20  # in a GLM each takes a refit
 
     # The shortlist
-    unscreened: int = 20  # so few columns can all enter the likelihood
+    unscreened: int = 20  # so few terms can all form the pool
     shortest: int = 100  # a shorter shortlist saves no time beside the pass over X
     longest: int = 2000  # a longer one costs more than a further round
     depth: float = 3e6  # over n², how far down chance can rank a true term among `longest`
@@ -39,18 +52,42 @@ class SearchSettings:
     tied_share: float = 0.2  # a robust fit would cling to a value that this share of rows has
     score_gain: float = 12  # over the df, a fall in log variance that normal errors seldom give
     score_ridge: float = 4  # rows' worth of shrinkage, for three shapes that are much alike
-    lucky_rows: int = 1  # a term must pay without these, as some spike meets the largest residual
+    single_rows: bool = True  # among many columns, some spike will meet the largest residual
+    same_mean: float = 0.01  # the level at which a robust fit is taken not to estimate the mean
+    disputed: float = 3.84  # a robust choice is remarked on if the refit's p-value is above 5%
     second_look: bool = True  # pseudo-responses hide a rare column with a large effect
 
     # Uneven errors
     size_columns: tuple[int, int] = (30, 100)  # the fewest that measure a row's size, and enough
     alike_sizes: float = 0.15  # rows whose log sizes have a lower sd gain nothing from weights
     size_power: float = 0.3  # chance gives a lower power of the row's size, and weights cost a pass
+    size_rounding: float = 1.25  # weighting too much costs a little power, too little false terms
     variance_drivers: int = 3  # more would start to fit the residuals' noise
 
-    def needs_no_screening(self, columns: int, units: int) -> bool:
-        """The thesis's pool has n / log n columns."""
-        return columns <= min(units / log(units), self.unscreened)
+    def needs_no_screening(self, terms: int, units: int) -> bool:
+        """The model with them all must leave the rows something to test."""
+        return terms <= min(units / 2, self.unscreened)
+
+    def charge(self, units: float, candidates: int) -> float:
+        """A search can overfit only as far as its candidates can fill the rows."""
+        return self.df_charge * min(candidates / units, 1)
+
+    def charged_for(self, candidates: int) -> int:
+        return max(candidates - self.free_candidates, 1)
+
+    def search_price(self, candidates: int, size: int) -> float:
+        """What the `size`-th term pays for having been picked from so many: twice the log odds."""
+        return 2 * log(max((self.charged_for(candidates) - size + 1) / max(size, 1), 1))
+
+    def price(self, units: float, candidates: int, size: int, by_f_test: bool) -> float:
+        """The evidence that the `size`-th term needs: log n, and the price of the search.
+
+        Past half of the candidates the odds favour a term, and it pays just what BIC asks. By
+        Bartlett's factor, that is less than log n on the scale of an F test.
+        """
+        if by_f_test and 2 * size > self.charged_for(candidates) + 1:
+            return max(log(units) * (1 - (size + 1.5) / units), 2)
+        return log(units) + self.search_price(candidates, size)
 
     def shortlist_size(self, units: int, terms: int) -> int:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms
+from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.problem import Problem
@@ -12,12 +12,11 @@ from pyvarsel.search.working import Working
 
 
 def few_enough(problem: Problem, settings: SearchSettings) -> bool:
-    """Whether there are so few candidate columns that they need no screening."""
-    free = ~problem.columns.constant
-    free[list(problem.keep)] = False
-    columns = problem.columns.widths[free].sum()
-    spare = problem.n - problem.intercept - problem.width(problem.keep) - columns
-    return bool(settings.needs_no_screening(columns, problem.n_units) and spare > 0)
+    """Whether the candidates are so few that they need no screening, however wide they are."""
+    if not settings.needs_no_screening(problem.n_candidates, problem.n_units):
+        return False
+    spare = problem.n - problem.intercept - problem.width(np.flatnonzero(~problem.columns.constant))
+    return spare >= (0 if problem.response.known_dispersion else problem.n / 4)
 
 
 class Shortlist:
@@ -36,6 +35,7 @@ class Shortlist:
         if fixed is None and problem.n_terms <= (2 * self.size if size is None else size):
             fixed = np.flatnonzero(~problem.columns.constant)
         self.fixed = fixed
+        self.overlap: Vector | None = None  # each column's, with the model of the last ranking
         self._ranked: list[Indices] = []
         self._last: tuple[Columns, Standardised] | None = None
 
@@ -44,7 +44,7 @@ class Shortlist:
         problem, among = working.linear, self.fixed
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
-            shares, df = partial_r2(problem, terms, others)
+            shares, df, self.overlap = partial_r2(problem, terms, others)
             best = strongest(problem, shares, df, self.size + 2 * len(terms))
             self._ranked = [*self._ranked, best][-self.remembered :]
             among = np.concatenate(self._ranked)
@@ -57,3 +57,11 @@ class Shortlist:
                 return data.responding(before, problem.response.y)
         self._last = problem.columns, problem.standardised(listed, bundled=True)
         return self._last[1]
+
+    def stand_ins(self, problem: Problem, terms: Terms, settings: SearchSettings) -> Indices:
+        """Terms that resemble the model. They rank low beside it, but could replace a member."""
+        if self.overlap is None:
+            return np.empty(0, np.intp)
+        alike = np.flatnonzero(self.overlap > len(terms) / problem.n + settings.stand_in)
+        closest = alike[np.argsort(-self.overlap[alike], kind="stable")[: settings.longest]]
+        return problem.columns.owners(closest)

@@ -44,8 +44,8 @@ class Search:
         self.criterion = kind(n, df, self.base.rss, data.floor, problem.n_candidates, settings)
         self.most_terms = problem.n_terms if problem.max_terms is None else problem.max_terms
         self.most_rank = self.base.rank + max(min(df - 2, len(data.columns)), 0)
-        # Among sets of one size, each further column must lower n log RSS by log n.
-        self.cost = n ** (np.arange(self.most_rank + 1) / n)
+        # Sets of one size but of unlike rank are compared by generalised cross-validation.
+        self.cost = np.maximum(df + self.base.rank - np.arange(self.most_rank + 1.0), 1) ** -2
         self.by_size: dict[int, Subset] = {}
         self.best = Subset(np.inf, (), np.inf, 0)
         self._record(self.base)
@@ -64,11 +64,7 @@ class Search:
         With few rows, chance often outranks the truth at first, so many paths are needed.
         """
         data, n, settings = self.data, self.criterion.n, self.settings
-        if data.n_terms >= self.criterion.candidates and 0 < 2 * len(data.columns) < n:
-            # Terms that matter only together show in the model that has them all.
-            full = self._model(range(data.n_terms))
-            rss = full.removals()[0]
-            self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
+        self.from_all()
         width, widest = 2 * settings.beam, settings.beam_width(n)
         proxy = _factor_proxy(data, settings.common_factor) if width < widest else None
         while width < widest:
@@ -78,6 +74,14 @@ class Search:
                 self._explore(self._model([proxy]), width // 2)
             if set(self.best.terms) == before and self.best.rank > self.base.rank:
                 break
+
+    def from_all(self) -> None:
+        """Terms that matter only together show in the model that has them all, if there is one."""
+        data, n = self.data, self.criterion.n
+        if data.n_terms >= self.criterion.candidates and 0 < 2 * len(data.columns) < n:
+            full = self._model(range(data.n_terms))
+            rss = full.removals()[0]
+            self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
 
     def priced(self, extra: float, most: float = np.inf) -> Terms:
         """The best model met of at most `most` terms, if each must pay `extra` more."""
@@ -168,7 +172,7 @@ class Search:
         """How much each term would be missed; inf for one that cannot be dropped."""
         rss, df = model.removals()
         rss[list(self.base.members)] = np.inf
-        return rss * self.criterion.n ** (-df / self.criterion.n)
+        return rss * self.cost.take(model.rank - df, mode="clip")
 
     def _score(self, rss: float, rank: int, size: int) -> float:
         if size > self.most_terms or rank > self.most_rank or rss == np.inf:

@@ -1,9 +1,10 @@
 """The least-squares problem that stands in for the real one near the current model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtrc
 
 from pyvarsel.arrays import Terms, Vector
 from pyvarsel.linalg.least_squares import LeastSquares
@@ -19,6 +20,8 @@ class Working:
     judged: Problem  # what the descent sees: the same, or the GLM with its dispersion
     unclipped: Vector | None = None  # the response, if `linear` has a pseudo-response
     devices: tuple[str, ...] = ()
+    drivers: Terms = ()  # the terms that the errors' spread follows
+    dispersion_df: float = np.inf  # on which a GLM's dispersion was estimated
 
 
 class ErrorModel:
@@ -27,15 +30,34 @@ class ErrorModel:
     def __init__(self, problem: Problem, settings: SearchSettings, robust: bool = False) -> None:
         self.problem, self.settings, response = problem, settings, problem.response
         self.robust = robust and response.is_linear
-        self.plain = problem.linear(response.varying()) if response.offset.any() else problem
+        shifted = response.is_linear and response.offset.any()
+        self.plain = problem.linear(response.varying()) if shifted else problem
 
-    def __call__(self, terms: Terms) -> Working:
+    def __call__(self, terms: Terms, searching: bool = True) -> Working:
         if not self.problem.response.is_linear:
-            return self._linearised(terms)
+            return self._linearised(terms, searching)
         df = self.problem.n - self.problem.intercept - self.problem.width(terms)
         if self.robust and df >= self.settings.robust_df and not self._tied:
-            return self._adapted(terms, df)
+            return self._adapted(terms, df, searching)
         return Working(self.plain, self.plain)
+
+    def follows_mean(self, working: Working, terms: Terms) -> bool:
+        """Whether the robust fit meets the equations of least squares, by Euclidean likelihood.
+
+        It does if the errors are independent of the columns. Otherwise it answers another question.
+        """
+        if not (self.robust and working.devices and terms):
+            return True
+        robust, plain = working.linear, self.plain
+        fit = robust.least_squares(terms)
+        residuals = (
+            plain.response.y - robust.response.y + fit.residual / np.sqrt(robust.response.weights)
+        )
+        residuals = plain.columns.centred(residuals) * np.sqrt(plain.response.weights)
+        scores = plain.least_squares(terms).basis * residuals
+        total = scores.sum(axis=1)
+        statistic = total @ np.linalg.lstsq(scores @ scores.T, total)[0]
+        return bool(chdtrc(len(total), statistic) > self.settings.same_mean)
 
     @cached_property
     def _tied(self) -> bool:
@@ -48,55 +70,60 @@ class ErrorModel:
     def _sizes(self) -> Vector | None:
         return row_sizes(self.problem, self.settings)
 
-    def _adapted(self, terms: Terms, df: int) -> Working:
+    def _adapted(self, terms: Terms, df: int, searching: bool) -> Working:
         """Row weights and pseudo-responses, each only if the residuals at `terms` call for it."""
         problem, settings, devices = self.plain, self.settings, []
         y, weights = problem.response.y, problem.response.weights
         model = problem.least_squares(terms)
         if model.rss <= model.data.floor:
             return Working(problem, problem)
-        heavy = _far_from_normal(model, df, settings)
+        # A pool's idle columns let a robust fit chase the noise, so each raises the bar.
+        least = (settings.score_gain + (0 if searching else model.rank)) / df
+        heavy = _far_from_normal(model, least, settings)
         residuals = huber_residuals(model.basis, model.residual) if heavy else model.residual
         drivers = model.data.columns
         if len(drivers) > 1:
             drivers = np.vstack([drivers, model.data.y - residuals])
-        spread = error_spread(residuals, self._sizes, drivers / np.sqrt(weights), settings)
+        spread, driving = error_spread(residuals, self._sizes, drivers / np.sqrt(weights), settings)
+        owners = model.data.terms[model.data.owner]
+        moving = tuple(sorted({int(owners[j]) for j in driving if j < len(owners)}))
         if spread is not None:
             problem, devices = problem.linear(y, weights / spread**2), ["row weights"]
             model = problem.least_squares(terms)
-            if heavy := _far_from_normal(model, df, settings):
+            if heavy := _far_from_normal(model, least, settings):
                 residuals = huber_residuals(model.basis, model.residual)
         if not heavy or (score := Score.of(residuals, settings.score_ridge)) is None:
             return Working(problem, problem, None, tuple(devices))
         residuals = residuals - (model.basis @ score(residuals)) @ model.basis
         pseudo = problem.linear(y + (score(residuals) - residuals) / problem.columns.weights**0.5)
-        return Working(pseudo, pseudo, y, (*devices, "pseudo-responses"))
+        return Working(pseudo, pseudo, y, (*devices, "pseudo-responses"), moving)
 
-    def _linearised(self, terms: Terms) -> Working:
+    def _linearised(self, terms: Terms, searching: bool) -> Working:
+        """A search among many would exploit the most variable counts, so it weights them down."""
         problem, response = self.problem, self.problem.response
         fit = problem.fit(terms)
-        linear, df = problem.linearised(fit), problem.n - (~fit.aliased).sum()
-        pearson, growth = response.pearson(fit.eta), response.excess_variance(fit.eta)
-        if not pearson.sum() > df > pearson[growth == 0].sum():
-            return Working(linear, problem)
-        dispersion = _dispersion(pearson, growth, df)
-        linear = linear.linear(linear.response.y, linear.response.weights / dispersion)
-        problem = problem.with_response(replace(response, weights=response.weights / dispersion))
-        return Working(linear, problem, None, ("weights for overdispersion",))
+        dispersion: Vector | float
+        dispersion, df = response.allowed_dispersion(fit)
+        growth, devices = response.excess_variance(fit.eta), []
+        if dispersion > 1 and df < np.inf and growth.all() and searching:
+            dispersion = _dispersion(response.pearson(fit.eta), growth, df)
+            devices.append("weights for overdispersion")
+        problem = problem.reweighted(1 / dispersion)
+        return Working(problem.linearised(fit), problem, None, tuple(devices), (), df)
 
 
-def _far_from_normal(model: LeastSquares, df: int, settings: SearchSettings) -> bool:
-    """Whether pseudo-responses would cut the error variance by more than chance explains.
+def _far_from_normal(model: LeastSquares, least: float, settings: SearchSettings) -> bool:
+    """Whether pseudo-responses would cut the log of the error variance by more than `least`.
 
     Least-squares residuals decide, since those of a robust fit look peaked by design.
     """
     score = Score.of(model.residual, settings.score_ridge)
     variance = model.rss / len(model.residual)
-    return score is not None and np.log(variance / score.variance) > settings.score_gain / df
+    return score is not None and np.log(variance / score.variance) > least
 
 
-def _dispersion(pearson: Vector, growth: Vector, df: int) -> Vector:
-    """Each row's dispersion 1 + a growth, as in the negative binomial or the beta-binomial.
+def _dispersion(pearson: Vector, growth: Vector, df: float) -> Vector:
+    """Each row's dispersion 1 + a growth, as in the negative binomial.
 
     Newton's method finds the a >= 0 that brings Pearson's statistic down to `df`.
     """

@@ -1,21 +1,25 @@
 """The default SIS+AEL and ISIS+AEL: screening builds a pool, and the descent decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import log
+from typing import NamedTuple
 
 import numpy as np
 
-from pyvarsel.arrays import Terms
+from pyvarsel.arrays import Indices, Terms
 from pyvarsel.errors import SelectionWarning
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
 from pyvarsel.search.criteria import ExtendedBIC
+from pyvarsel.search.evidence import Tests, evidence, ordinary
 from pyvarsel.search.ranking import marginal_scores, partial_r2, strongest
-from pyvarsel.search.robust.influence import second_look
 from pyvarsel.search.settings import DEFAULTS, SearchSettings
 from pyvarsel.search.shortlist import Shortlist, few_enough
-from pyvarsel.search.working import ErrorModel
+from pyvarsel.search.working import ErrorModel, Working
 from pyvarsel.selectors.choice import Choice, Step, steps_through
-from pyvarsel.selectors.descent import descend
+from pyvarsel.selectors.descent import Descent
+from pyvarsel.selectors.rivals import rivals
+from pyvarsel.selectors.second_look import SecondLook
 
 
 @dataclass(frozen=True)
@@ -28,66 +32,110 @@ class AelOptions:
     robust: bool = True
 
 
-def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEFAULTS) -> Choice:
-    errors, steps, cautions = ErrorModel(problem, settings, options.robust), [], []
-    size = options.screen_size
-    pool = _whole_pool(problem, settings, size)
-    if pool is not None:
-        working = errors(pool)
-        data = working.linear.standardised(pool, bundled=True)
-        notes = ["There were too few columns to screen, so all of them formed the pool."]
-    else:
-        shortlist = (Shortlist if options.iterate else _marginal)(problem, settings, size)
-        found = rounds.iterate(errors, shortlist, ExtendedBIC)
-        pool, working, data = found.terms, found.working, found.data
-        nested = found.search.nested(pool)
-        misfits = problem.n * np.log([max(each.rss, data.floor) for each in nested])
-        scores, models, *_ = zip(*nested, strict=True)
-        steps = steps_through("screening", models, -np.diff(misfits, prepend=np.nan), scores)
-        best = f"the {data.n_terms:,} that rank highest alone"
-        notes = [
-            f"Screening ranked {problem.n_candidates:,} terms, searched "
-            f"{'them all' if options.iterate else best}, and left a pool of {len(pool):,}."
-        ]
-        cautions += [] if found.settled else [rounds.UNSETTLED]
+class _Pool(NamedTuple):
+    terms: Terms
+    working: Working
+    among: Indices  # the terms that came near the pool
+    note: str
+    steps: tuple[Step, ...] = ()
+    settled: bool = True
 
-    descent = descend(working.judged, pool, options.criterion, options.likelihood, settings)
-    terms, steps = descent.terms, steps + descent.steps
-    if terms != pool:
-        vetoed = {step.left[0] for step in descent.steps if step.stage == "likelihood"}
-        terms = problem.with_margins(set(second_look(working, data, terms, settings)) - vetoed)
-    if added := tuple(term for term in terms if term not in descent.terms):
-        steps.append(Step("second look", added, (), len(terms), np.nan, np.nan))
+
+def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEFAULTS) -> Choice:
+    errors = ErrorModel(problem, settings, options.robust)
+    pool = _whole(errors, options) or _screened(errors, options)
+    if not errors.follows_mean(pool.working, pool.terms):
+        return choose(problem, replace(options, robust=False), settings)
+    working, candidates = pool.working, problem.n_candidates
+    n = problem.response.weights.sum() if problem.response.counted else problem.n_units
+    aic = options.criterion == "aic"
+
+    def price(size: int) -> float:
+        return 2.0 if aic else settings.price(n, candidates, size, problem.response.is_linear)
+
+    descent = Descent(working, price, 2.0 if aic else log(n), options.likelihood, settings)
+    tests, added = descent.run(pool.terms), dict[int, float]()
+    # A second look is a second search, so each of its terms pays as the first of a search does.
+    dearer = log(n) + settings.search_price(candidates, 1) + settings.charge(n, candidates)
+    look = SecondLook(errors.plain, working, pool.among, dearer, settings)
+    while settings.second_look and not problem.response.counted and (found := look(tests.terms)):
+        added |= found
+        tests = descent.run(problem.with_margins([*tests.terms, *found]), "second look", added)
+
+    terms, paid = tests.terms, descent.paid
+    stand_ins = rivals(tests, pool.among, tuple(sorted(paid.keys() - added.keys())), settings)
+    if late := tuple(term for term in added if term in problem.removable(terms)):
+        stand_ins |= rivals(ordinary(errors.plain, terms), pool.among, late, settings)
+    plain = ordinary(errors.plain, terms) if working.devices else None
+    disputed = [
+        t for t in paid if plain and plain.of(t) < min(settings.disputed, price(len(terms)))
+    ]
+    cautions = [] if pool.settled else [rounds.UNSETTLED]
     if descent.unconverged:
         cautions.append(
-            f"The likelihood did not converge for {descent.unconverged} of the terms, "
+            f"The likelihood did not converge for {len(descent.unconverged)} of the terms, "
             "so the ordinary fit alone judged them."
         )
-    used = " and ".join(working.devices)
-    if used:
-        notes.append(f"Robust devices that helped to choose the terms: {used}.")
-    elif errors.robust:
-        notes.append("No robust device was used: the residuals called for none, or were too few.")
-    # Screening goes by the extended criterion.
-    screened = steps[0].stage == "screening"
-    heading = "EBIC/" * screened + options.criterion.upper()
-    found_by, warned = {"devices": list(working.devices)}, list(map(SelectionWarning, cautions))
-    alone = marginal_scores(problem)
+    notes = [pool.note]
+    if used := " and ".join(working.devices):
+        notes.append(f"The choice allowed for the errors by {used}; the coefficients do not.")
     return Choice(
-        terms, heading, "statistic", steps, pool, alone, None, notes, warned, found_by, screened
+        terms,
+        options.criterion.upper(),
+        steps=[*pool.steps, *descent.steps],
+        pool=pool.terms,
+        scores=marginal_scores(problem),
+        notes=notes,
+        cautions=list(map(SelectionWarning, cautions)),
+        details={"devices": list(working.devices)},
+        evidence=paid,
+        rivals=stand_ins,
+        disputed=tuple(sorted(disputed)),
+        screened=bool(pool.steps),
     )
 
 
-def _whole_pool(problem: Problem, settings: SearchSettings, size: int | None) -> Terms | None:
-    """All the terms, if they are few. Aliased ones need a search, which can swap them."""
-    if not few_enough(problem, settings) or problem.n_candidates > (size or problem.n_candidates):
+def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
+    """All the terms, if they are few. If the others span one of them, a search must choose which goes."""
+    problem = errors.problem
+    if not few_enough(problem, errors.settings) or problem.n_candidates > (
+        options.screen_size or np.inf
+    ):
         return None
-    pool = problem.with_margins([*problem.keep, *np.flatnonzero(~problem.columns.constant)])
-    return pool if problem.least_squares(pool).full_rank else None
+    terms = problem.with_margins([*problem.keep, *np.flatnonzero(~problem.columns.constant)])
+    linear = errors.plain if problem.response.is_linear else problem.linear(problem.response.y)
+    if not Tests(linear, terms).identified:
+        return None
+    note = "There were too few terms to screen, so all of them formed the pool."
+    return _Pool(terms, errors(terms, searching=False), np.array(terms, np.intp), note)
+
+
+def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:
+    problem, settings = errors.problem, errors.settings
+    shortlist = (Shortlist if options.iterate else _marginal)(
+        problem, settings, options.screen_size
+    )
+    found = rounds.iterate(errors, shortlist, ExtendedBIC)
+    scores, models, rss, ranks = zip(*found.search.nested(found.terms), strict=True)
+    left, rest = (
+        np.maximum(rss, found.data.floor),
+        problem.n - problem.intercept - np.array(ranks[1:]),
+    )
+    paid = evidence(-np.diff(left) / left[1:] * rest, np.diff(ranks), rest)
+    steps = steps_through("screening", models, [np.nan, *paid], scores)
+    searched = (
+        "them all" if options.iterate else f"the {found.data.n_terms:,} that rank highest alone"
+    )
+    note = (
+        f"Screening ranked {problem.n_candidates:,} terms, searched {searched}, "
+        f"and left a pool of {len(found.terms):,}."
+    )
+    among = np.union1d(found.data.terms, shortlist.stand_ins(problem, found.terms, settings))
+    return _Pool(found.terms, found.working, among, note, tuple(steps), found.settled)
 
 
 def _marginal(problem: Problem, settings: SearchSettings, size: int | None) -> Shortlist:
     linear = ErrorModel(problem, settings)(problem.keep).linear
     size = min(problem.n - 1, settings.most_marginal) if size is None else size
-    best = strongest(linear, *partial_r2(linear, problem.keep), size)
+    best = strongest(linear, *partial_r2(linear, problem.keep)[:2], size)
     return Shortlist(problem, settings, fixed=best)

@@ -1,7 +1,7 @@
 """The record of how a selection was reached."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from pyvarsel.arrays import Terms, Vector
@@ -25,6 +25,7 @@ class Choice:
 
     terms: Terms
     criterion: str  # this and `statistic` head those columns of the path
+    _: KW_ONLY
     statistic: str = "statistic"
     steps: Sequence[Step] = ()
     pool: Terms = ()  # what screening left
@@ -33,6 +34,9 @@ class Choice:
     notes: Sequence[str] = ()
     cautions: Sequence[Warning] = ()  # these become notes too
     details: dict[str, Any] = field(default_factory=dict)
+    evidence: dict[int, float] | None = None  # that chose each term, as a one-column chi-squared
+    rivals: dict[int, Terms] | None = None
+    disputed: Terms = ()  # chosen by the robust fit, though the ordinary one shows no effect
     screened: bool = False  # from too many candidates for the residuals to show the errors' spread
 
 

@@ -1,136 +1,118 @@
-"""The descent: from the whole pool, remove terms until each one left pays its price twice.
+"""The descent: from the whole pool, remove the weakest term until each one left pays its price.
 
-With G terms in the pool and j still in the model, a term of d columns must pay
-
-    d log n + 2 max(0, log((G - j + 1) / j))          or 2 d, for AIC,
-
-both by the rise in n log RSS (or in deviance) and by the rise in W* when it is removed.
+A term that pays by the ordinary test must then answer three objections, each of which is raised
+only where the data give cause: that it rests on one row, that it only changes the spread of
+skewed errors, and that it owes its evidence to errors of unequal variance.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms, Vector
+from pyvarsel.arrays import Terms
 from pyvarsel.likelihood.pool import Pool
 from pyvarsel.likelihood.profile import ceiling
-from pyvarsel.linalg.least_squares import LeastSquares
-from pyvarsel.problem import Problem
-from pyvarsel.search.criteria import search_price
-from pyvarsel.search.robust.influence import sandwich_wald
+from pyvarsel.search.evidence import Tests, evidence
+from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.settings import SearchSettings
+from pyvarsel.search.working import Working
 from pyvarsel.selectors.choice import Step
 
 
-@dataclass(frozen=True)
+@dataclass
 class Descent:
-    terms: Terms
-    steps: list[Step]  # each with what its term paid, and the BIC or AIC of the model left
-    unconverged: int  # terms judged by the fit alone, since their profile failed
+    working: Working
+    price: Callable[[int], float]  # of a term in a model with this many that were not forced in
+    per_column: float  # in the AIC or BIC that the steps show
+    likelihood: str
+    settings: SearchSettings
+    steps: list[Step] = field(default_factory=list)
+    paid: dict[int, float] = field(default_factory=dict)  # by the terms that stayed
+    unconverged: set[int] = field(default_factory=set)  # terms whose profile failed
+
+    def run(
+        self, pool: Terms, stage: str = "pool", entered: dict[int, float] | None = None
+    ) -> Tests:
+        """Descend from `pool`. Terms that `entered` on other evidence are not judged again."""
+        problem, entered = self.working.judged, entered or {}
+        most = len(pool) if problem.max_terms is None else problem.max_terms
+        tests = Tests(problem, pool, self.working.dispersion_df)
+        self._record(stage, tuple(entered), (), tests, min(entered.values(), default=np.nan))
+        while True:
+            removable = set(problem.removable(tests.terms)) - entered.keys()
+            free = [at for at, term in enumerate(tests.terms) if term in removable]
+            price = self.price(len(tests.terms) - len(problem.keep))
+            verdicts = self._verdicts(tests, free, np.inf if len(tests.terms) > most else price)
+            self.paid = dict(entered)
+            for stage, at, paid in verdicts:
+                if paid < price or len(tests.terms) > most:
+                    left, tests = tests.terms[at], tests.without(tests.terms[at])
+                    self._record(stage, (), (left,), tests, paid)
+                    break
+                self.paid[tests.terms[at]] = min(paid, self.paid.get(tests.terms[at], np.inf))
+            else:
+                return tests
+
+    def _verdicts(
+        self, tests: Tests, free: list[int], price: float
+    ) -> Iterator[tuple[str, int, float]]:
+        """Each term's evidence by each test that applies to it: the cheap and the weak first."""
+        order = sorted(free, key=lambda at: (tests.wald[at], -at))  # of equals, the later goes
+        few = len(order) if tests.fit is None or tests.fit.separated else self.settings.refitted
+        for batch in (order[:few], order[few:]):
+            paid = tests.exact(batch).tolist()
+            yield from (
+                ("descent", at, x)
+                for at, x in sorted(zip(batch, paid, strict=True), key=lambda pair: pair[1])
+            )
+        if not order or tests.problem.response.counted or (tests.fit and tests.fit.separated):
+            return
+        influence = Influence(tests.linear, tests.terms)
+        _, whole, without = influence.without_best_row
+        for at in order:
+            if whole[at] ** 0.5 - without[at] ** 0.5 > self.settings.influential:
+                yield "one row", at, without_one_row(tests, influence, at, price)
+        if self.working.unclipped is not None:
+            for at in (at for at in order if tests.terms[at] in self.working.drivers):
+                weighted = Tests(tests.problem.linear(self.working.unclipped), tests.terms)
+                yield "spread", at, weighted.of(tests.terms[at])
+        for at in order:
+            uneven = influence.unevenness[at] > self.settings.uneven
+            if uneven and influence.sandwich_evidence[at] < price:
+                yield from self._by_likelihood(tests, at, price)
+
+    def _by_likelihood(
+        self, tests: Tests, at: int, price: float
+    ) -> Iterator[tuple[str, int, float]]:
+        term, room = tests.terms[at], ceiling(tests.problem.n) / 2
+        if self.likelihood == "adjusted" and evidence(room, tests.problem.width([term])) < price:
+            return  # so near its ceiling, W* cannot judge
+        pool = Pool(tests.problem, tests.terms, self.likelihood)
+        found = pool.profile(pool.owner != term, rough=True)
+        if not found.converged:
+            self.unconverged.add(term)
+        elif found.df:
+            yield "likelihood", at, float(evidence(found.statistic, found.df))
+
+    def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
+        value = tests.misfit + self.per_column * (tests.model.rank + tests.problem.intercept)
+        self.steps.append(Step(stage, entered, left, len(tests.terms), paid, value))
 
 
-def descend(
-    problem: Problem, pool: Terms, criterion: str, kind: str, settings: SearchSettings
-) -> Descent:
-    fits, likelihood = _Fits(problem, pool), _Likelihood(problem, pool, kind, settings)
-    per_column = 2.0 if criterion == "aic" else np.log(problem.n)
-    kept = [at for at, term in enumerate(pool) if term in problem.keep]
-    most = len(pool) if problem.max_terms is None else problem.max_terms
-    model = fits.whole
+def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -> float:
+    """A term's evidence without its best row; infinite if that cannot decide.
 
-    def step(stage: str, left: Terms, statistic: float) -> Step:
-        value = fits.misfit(model) + per_column * (model.rank + problem.intercept)
-        return Step(stage, (), left, len(model.members), statistic, value)
-
-    steps = [step("pool", (), np.nan)]
-    while len(model.members) > len(kept):
-        paid, df = fits.rises(model)
-        paid[kept] = np.inf
-        price = per_column * df + 1e-9
-        if criterion == "bic":
-            price += search_price(len(pool) - len(kept), len(model.members) - len(kept))
-        # The likelihood can only object to more terms, so it waits until the fit objects to none.
-        if (paid < price).any() or len(model.members) > most:
-            at = len(pool) - 1 - int((price - paid)[::-1].argmax())
-            stage, statistic = "descent", paid[at]
-        else:
-            prices = {pool[at]: price[at] for at in model.members if paid[at] < np.inf}
-            objection = likelihood.objection(tuple(pool[at] for at in model.members), prices)
-            if objection is None:
-                break
-            stage, at, statistic = "likelihood", pool.index(objection[0]), objection[1]
-        model = model.drop(at)
-        steps.append(step(stage, (pool[at],), statistic))
-    return Descent(tuple(pool[at] for at in model.members), steps, len(likelihood.unconverged))
-
-
-class _Fits:
-    """How much worse the ordinary fit is without each term."""
-
-    def __init__(self, problem: Problem, pool: Terms) -> None:
-        self.problem, self.pool, self.whole = problem, pool, problem.least_squares(pool)
-        self.data = self.whole.data.compressed()
-        if self.data is not self.whole.data:
-            self.whole = LeastSquares(self.data, self.whole.members)
-
-    def misfit(self, model: LeastSquares) -> float:
-        if self.problem.response.is_linear:
-            return float(self._log_rss(model.rss))
-        return self._deviance(model.members)
-
-    def rises(self, model: LeastSquares) -> tuple[Vector, Indices]:
-        rss, df = model.removals()
-        misfits = self._log_rss(rss)
-        if not self.problem.response.is_linear:
-            for term in np.flatnonzero(np.isfinite(rss)):
-                misfits[term] = self._deviance(tuple(t for t in model.members if t != term))
-        return misfits - self.misfit(model), df
-
-    def _log_rss(self, rss: Any) -> Any:
-        return self.problem.n * np.log(np.maximum(rss, self.data.floor) / self.problem.n)
-
-    def _deviance(self, members: Terms) -> float:
-        return self.problem.fit(tuple(self.pool[t] for t in members)).deviance
-
-
-class _Likelihood:
-    """How much W* rises without each term, with the equations of the whole pool."""
-
-    def __init__(self, problem: Problem, pool: Terms, kind: str, settings: SearchSettings) -> None:
-        self.overwhelming = settings.overwhelming
-        self.problem, self.pool, self.kind = problem, pool, kind
-        self.room = ceiling(problem.n) / 2 if kind == "adjusted" else np.inf
-        self.unconverged: set[int] = set()
-
-    def objection(self, terms: Terms, prices: dict[int, float]) -> tuple[int, float] | None:
-        """The most doubtful term that does not pay its price, and what it does pay."""
-        doubtful = self._doubtful(terms, prices)
-        if not doubtful:
-            return None
-        pool = Pool(self.problem, self.pool, self.kind)
-        now = pool.profile(pool.free(terms), rough=True)
-        for term in doubtful:
-            if now.statistic + prices[term] >= self.room:  # so near its ceiling, W* cannot judge
-                continue
-            rest = tuple(t for t in terms if t != term)
-            without = pool.profile(pool.free(rest), rough=True)
-            if not (now.converged and without.converged):
-                self.unconverged.add(term)
-            elif without.statistic - now.statistic < prices[term]:
-                # The fit needs this term, so its equations cannot be met without it. Left in the
-                # pool, they would hold W* on a plateau where removing others costs nothing.
-                self.pool = rest
-                return term, without.statistic - now.statistic
-        return None
-
-    def _doubtful(self, terms: Terms, prices: dict[int, float]) -> list[int]:
-        linear = self.problem
-        if not linear.response.is_linear:
-            if (fit := linear.fit(terms)).separated:  # the equations have no solution
-                return []
-            linear = linear.linearised(fit)
-        wald = dict(zip(terms, sandwich_wald(linear, terms), strict=True))
-        margins = {term: wald[term] / price for term, price in prices.items() if price < self.room}
-        doubtful = [term for term, margin in margins.items() if margin < self.overwhelming]
-        return sorted(doubtful, key=margins.__getitem__)
+    In a model that is near saturation every row is needed, and none can be spared for the test.
+    And a row may only tell the term from a similar one: the others then show its effect alone.
+    """
+    (rows, _, without), problem, term = influence.without_best_row, tests.problem, tests.terms[at]
+    if without[at] > 2 * price or 2 * influence.residual_df < problem.n:
+        return np.inf
+    rest = problem.subsample(np.delete(np.arange(problem.n), rows[at]))
+    among = Tests(rest, tests.terms, tests.dispersion_df)
+    if among.model.rank == tests.model.rank:  # so the row has no coefficient to itself
+        alone = Tests(rest, problem.with_margins([*problem.keep, term]), tests.dispersion_df)
+        if alone.of(term) >= price:
+            return np.inf
+    return among.of(term)

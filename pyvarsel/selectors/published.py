@@ -10,7 +10,7 @@ from pyvarsel.errors import LimitError, SelectionWarning
 from pyvarsel.likelihood.pool import Pool, aliased, owners
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.problem import Problem
-from pyvarsel.search.ranking import evidence, marginal_scores, partial_r2
+from pyvarsel.search.ranking import marginal_scores, normal_scores, partial_r2
 from pyvarsel.selectors.ael import AelOptions
 from pyvarsel.selectors.best_subset import BOUNDED, Minimum, minimum
 from pyvarsel.selectors.choice import Choice, Step
@@ -57,21 +57,19 @@ def choose(problem: Problem, options: AelOptions) -> Choice:
     return Choice(
         chosen,
         heading,
-        "statistic",
-        steps,
-        pools[0],
-        scores,
-        None,
-        notes,
-        cautions,
+        steps=steps,
+        pool=pools[0],
+        scores=scores,
+        notes=notes,
+        cautions=cautions,
         screened=problem.width(range(problem.n_terms)) > size,
     )
 
 
 def _screen(problem: Problem, residual: Vector, chosen: Terms, size: int) -> Terms:
     """The terms most correlated with `residual`, with their margins, in at most `size` columns."""
-    shares, df = partial_r2(problem.linear(residual), ())
-    ranked = np.argsort(-evidence(problem, shares, df), kind="stable")
+    shares, df, _ = partial_r2(problem.linear(residual), ())
+    ranked = np.argsort(-normal_scores(problem, shares, df), kind="stable")
     ranked = ranked[(problem.n - 1) * np.sqrt(shares[ranked]) >= 0.001]
     room = problem.n - 1 - problem.intercept - problem.width(chosen)
     pool, used = dict.fromkeys(chosen), 0

@@ -11,12 +11,14 @@ from pyvarsel.matrices.dense import Dense
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
 from pyvarsel.search.criteria import Criterion
+from pyvarsel.search.evidence import Tests
 from pyvarsel.search.ranking import marginal_scores
 from pyvarsel.search.settings import DEFAULTS
 from pyvarsel.search.shortlist import Shortlist, few_enough
 from pyvarsel.search.subsets import Subset
 from pyvarsel.search.working import ErrorModel
 from pyvarsel.selectors.choice import Choice, steps_through
+from pyvarsel.selectors.rivals import rivals
 from pyvarsel.variation.estimate import estimate
 from pyvarsel.variation.spectrum import Covariance, restrict
 
@@ -45,17 +47,18 @@ class PenalisedR2(Criterion):
         """1 - r² + f(k)."""
         if self.per_column is not None:
             return unexplained + self.per_column * rank
-        P = self.penalty(rank, size * self.screening) - rank
+        P = self.penalty(rank, size) - rank - (0 if self.screening else self.search(size))
         return unexplained * exp(min(P / max(self.df - rank, 1), 300))
 
 
 def choose(problem: Problem, penalty: float | None, covariance: Covariance) -> Choice:
     """Search by adjusted R². Another `covariance` then judges the models along the path."""
-    X, y = problem.columns, problem.response.y
+    X, y = problem.columns, problem.response.varying()
     variance = float(X.weights @ X.centred(y) ** 2) / (problem.n - problem.intercept)
     screening = not few_enough(problem, DEFAULTS)
     kind = partial(PenalisedR2, variance=variance, per_column=penalty, screening=screening)
-    found = rounds.iterate(ErrorModel(problem, DEFAULTS), Shortlist(problem, DEFAULTS), kind)
+    errors, shortlist = ErrorModel(problem, DEFAULTS), Shortlist(problem, DEFAULTS)
+    found = rounds.iterate(errors, shortlist, kind)
     criterion, forced = found.search.criterion, found.search.base.rank
     assert isinstance(criterion, PenalisedR2)
     sample = isinstance(covariance, str) and covariance in ("auto", "sample")
@@ -76,7 +79,18 @@ def choose(problem: Problem, penalty: float | None, covariance: Covariance) -> C
     details = {"penalty": "auto" if penalty is None else penalty}
     details["r2"] = next(step.statistic for step in steps if step.size == len(terms))
     cautions = [] if found.settled else [SelectionWarning(rounds.UNSETTLED)]
-    scores = marginal_scores(problem)
+    tests, free = Tests(errors.plain, terms), problem.removable(terms)
+    among = np.append(found.data.terms, shortlist.stand_ins(problem, terms, DEFAULTS))
     return Choice(
-        terms, "penalised r2", "r2", steps, terms, scores, None, (), cautions, details, screening
+        terms,
+        "penalised r2",
+        statistic="r2",
+        steps=steps,
+        pool=terms,
+        scores=marginal_scores(problem),
+        cautions=cautions,
+        details=details,
+        evidence={term: tests.of(term) for term in free},
+        rivals=rivals(tests, among, free, DEFAULTS),
+        screened=screening,
     )

@@ -21,7 +21,9 @@ def data():
 @pytest.mark.parametrize(("label", "column", "value"), [("a", 1, 0.8), ("b", 2, 0)])
 def test_plain_likelihood_agrees_with_statsmodels(data, label, column, value):
     ols = sm.OLS(data["y"].to_numpy(), sm.add_constant(data[["a", "b"]].to_numpy())).fit()
-    found = pv.el_test("y ~ a + b", data, coef={label: value}, likelihood="empirical")
+    found = pv.el_test(
+        "y ~ a + b", data, coef={label: value}, likelihood="empirical", calibration="chi-squared"
+    )
     expected = ols.el_test(np.array([value]), np.array([column]))
     assert (found.statistic, found.pvalue) == pytest.approx(tuple(expected)[:2], abs=1e-4)
     assert found.coef[label] == value
@@ -39,7 +41,9 @@ def test_prostate_agrees_with_melt(dataset):
 
 def test_the_convex_hull():
     for outside in (10, 6):
-        found = pv.el_test("v ~ 1", SIX, coef=outside, likelihood="empirical")
+        found = pv.el_test(
+            "v ~ 1", SIX, coef=outside, likelihood="empirical", calibration="chi-squared"
+        )
         assert (found.statistic, found.pvalue) == (np.inf, 0)
         assert "convex hull" in repr(found)
     inside = pv.el_test("v ~ 1", SIX, coef=5.999999, likelihood="empirical")

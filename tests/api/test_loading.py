@@ -189,7 +189,7 @@ def test_damage_is_named(data, path):
     texts = ["", "[]", "null", whole[: len(whole) // 2], "[" * 100_000, whole.replace('"v"', '"w"')]
     texts += [
         json.dumps(json.loads(whole) | {key: 1.5})
-        for key in json.loads(whole).keys() - {"format", "version", "needs_offset"}
+        for key in json.loads(whole).keys() - {"format", "version", "needs_offset", "test_df"}
     ]
     for text in texts:
         path.write_text(text)

@@ -108,7 +108,13 @@ def test_one_split_is_the_weaker_of_two_tests_on_the_other_rows(data):
     held = data.drop(index=halves(prepare("y ~ a", data).problem, 1, 0)[0])
     ols = smf.ols("y ~ a + b", held).fit()
     for term in "ab":
-        ael = stats.f.sf(pv.el_test("y ~ a + b", held, drop=term).statistic * 78 / 81, 1, 78)
+        test, own = (
+            pv.el_test("y ~ a + b", held, drop=term),
+            smf.ols(f"{term} ~ {'ab'.replace(term, '')}", held).fit().resid,
+        )
+        excess = max(stats.kurtosis(own * ols.resid), 0)
+        ael = stats.f.sf(test.statistic * 78 / (81 + excess), 1, 78)
+        assert test.pvalue == pytest.approx(max(ael, ols.pvalues[term]))
         assert table.loc[term, "pvalue"] == pytest.approx(2 * max(ael, ols.pvalues[term]))
         assert table.loc[term, "estimate"] == pytest.approx(ols.params[term])
 

@@ -10,7 +10,7 @@ from tests.families import response
 
 
 def intervals(Z, y, alpha=0.05, kind="adjusted", **given):
-    return bounds(Equations(Z, response(y, **given), kind), range(Z.shape[1]), chi2.isf(alpha, 1))
+    return bounds(Equations(Z, response(y, **given), kind), range(Z.shape[1]), alpha, None)
 
 
 def draw(n=80):

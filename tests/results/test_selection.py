@@ -246,6 +246,8 @@ def test_selected_follows_the_data_and_the_rest_the_formula(restaurant):
     assert stable.selected == fit.selected
 
 
-def test_the_heading_names_the_criterion_of_the_screening_rows(restaurant):
-    assert pv.isis_ael("y ~ .", pv.simulate("note").data).path.columns[-1] == "EBIC/BIC"
+def test_each_criterion_has_a_column_of_its_own(restaurant):
+    path = pv.isis_ael("y ~ .", pv.simulate("note").data).path
+    assert path["EBIC"].notna().equals(path["stage"] == "screening")
+    assert path["BIC"].notna().equals(path["EBIC"].isna())
     assert pv.isis_ael("turnover ~ .", restaurant).path.columns[-1] == "BIC"

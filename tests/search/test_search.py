@@ -3,15 +3,17 @@ from math import comb, log
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 import pyvarsel as pv
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.search.beam import forward
-from pyvarsel.search.criteria import ExtendedBIC, search_price
+from pyvarsel.search.criteria import ExtendedBIC
+from pyvarsel.search.evidence import evidence
 from pyvarsel.search.ranking import partial_r2
-from pyvarsel.search.robust.influence import _without_best_rows, sandwich_wald
+from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.robust.score_function import Score
 from pyvarsel.search.robust.variance import error_spread
 from pyvarsel.search.settings import DEFAULTS
@@ -42,8 +44,10 @@ def test_the_criterion_is_the_documented_formula():
     score = ExtendedBIC(n=50, df=49, tss=10, floor=0, candidates=1000, settings=DEFAULTS)(
         rss=2, rank=3, size=3
     )
-    assert score == pytest.approx(46 * log(0.2) + 3 * log(50) + 2 * log(comb(1000, 3)))
-    assert sum(search_price(1000, j) for j in (1, 2, 3)) == pytest.approx(2 * log(comb(1000, 3)))
+    assert score == pytest.approx(46 * log(0.2) + 3 * log(50) + 2 * log(comb(998, 3)))
+    assert sum(DEFAULTS.search_price(1000, j) for j in (1, 2, 3)) == pytest.approx(
+        2 * log(comb(998, 3))
+    )
 
 
 def test_the_ranking_is_by_partial_correlation():
@@ -53,18 +57,31 @@ def test_the_ranking_is_by_partial_correlation():
     assert partial_r2(design, (0, 1))[0] == pytest.approx([0, 0, *expected])
 
 
-def test_leaving_out_the_best_rows_agrees_with_a_refit():
+def test_leaving_out_the_best_row_agrees_with_a_refit():
     drawn, _ = problem(n=40, p=3, k=2)
     X, y = drawn.X, drawn.y
-    X[:2, 2], y[:2] = [9, 12], [30, 35]
-    paid = _without_best_rows(prepare(X, y).problem, (0, 1, 2), 2)[0][2]
-    assert paid == pytest.approx(40 * log(rss(X[2:, :2], y[2:]) / rss(X[2:], y[2:])), rel=1e-4)
+    X[5, 2], y[5] = 12, 35
+    rows, _, without = Influence(prepare(X, y).problem, (0, 1, 2)).without_best_row
+    t = sm.OLS(np.delete(y, 5), sm.add_constant(np.delete(X, 5, axis=0))).fit().tvalues[3]
+    assert rows[2] == 5
+    assert stats.chi2.sf(without[2], 1) == pytest.approx(2 * stats.t.sf(abs(t), 36), rel=1e-4)
+
+
+@pytest.mark.parametrize(("df", "rest"), [(1, 8), (29, 30), (4, np.inf)])
+def test_evidence_has_the_tail_of_its_test(df, rest):
+    statistics = np.array([0.5, 20, 200, 1e4, 1e9, 1e30])
+    found = evidence(statistics, df, rest)
+    tails = (
+        stats.f.sf(statistics / df, df, rest) if rest < np.inf else stats.chi2.sf(statistics, df)
+    )
+    assert stats.chi2.sf(found[:3], 1) == pytest.approx(tails[:3], rel=1e-9)
+    assert (np.diff(found) > 0).all()
 
 
 def test_the_sandwich_is_statsmodels_hc3():
     drawn, design = problem(n=60, p=4, k=2, errors="hetero")
     fit = pv.step(drawn.X, drawn.y, k=0).to_statsmodels().get_robustcov_results("HC3")
-    assert sandwich_wald(design, (0, 1, 2, 3)) == pytest.approx(fit.tvalues[1:] ** 2)
+    assert Influence(design, (0, 1, 2, 3)).sandwich == pytest.approx(fit.tvalues[1:] ** 2)
 
 
 @pytest.mark.parametrize(("errors", "bound"), [(stats.t(3), 1.5), (stats.logistic(), 3)])
@@ -76,6 +93,7 @@ def test_the_score_nearly_reaches_the_cramer_rao_bound(errors, bound):
 def test_the_spread_follows_the_column_that_drives_it():
     rng = np.random.default_rng(0)
     drivers, noise = rng.uniform(-1.5, 1.5, (3, 5000)), rng.normal(size=5000)
-    assert error_spread(noise, None, drivers, DEFAULTS) is None
-    spread = error_spread(noise * np.exp(0.7 * drivers[1]), None, drivers, DEFAULTS)
+    assert error_spread(noise, None, drivers, DEFAULTS) == (None, [])
+    spread, driving = error_spread(noise * np.exp(0.7 * drivers[1]), None, drivers, DEFAULTS)
+    assert driving == [1]
     assert np.log(spread) == pytest.approx(0.7 * drivers[1], abs=0.1)

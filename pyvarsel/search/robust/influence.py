@@ -1,97 +1,88 @@
-"""How far a term's evidence rests on single rows."""
+"""How far a term's evidence rests on single rows, or on errors of equal variance."""
+
+from functools import cached_property
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
-from pyvarsel.linalg.least_squares import LeastSquares
-from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.problem import Problem
-from pyvarsel.search.criteria import ExtendedBIC, search_price
-from pyvarsel.search.settings import SearchSettings
-from pyvarsel.search.subsets import Search
-from pyvarsel.search.working import Working
+from pyvarsel.search.evidence import evidence
 
 
-def supported(problem: Problem, terms: Terms, rows: int) -> Terms:
-    """`terms`, less those that cannot pay for the search without their best `rows`.
+class Influence:
+    """Diagnostics of a least-squares fit. Each has a value for every term."""
+
+    def __init__(self, problem: Problem, terms: Terms) -> None:
+        self.model = model = problem.least_squares(terms)
+        weights = problem.response.weights
+        self.leverage = (
+            np.vecdot(model.basis.T, model.basis.T) + problem.intercept * weights / weights.sum()
+        )
+        self.own = model.leaving @ model.basis  # the directions that only a term provides
+        self.along = model.leaving @ model.along
+        self.df = model.leaving.any(axis=2).sum(axis=1)
+        self.residual_df = problem.n - problem.intercept - model.rank
+
+    @cached_property
+    def own_leverage(self) -> Matrix:
+        return np.einsum("tdi,tdi->ti", self.own, self.own)
+
+    @cached_property
+    def sandwich(self) -> Vector:
+        """The Wald statistic with the jackknife's covariance (HC3)."""
+        model = self.model
+        scores = self.own * (model.residual / np.maximum(1 - self.leverage, 1e-9))
+        padding = np.eye(scores.shape[1]) * (model.data.floor + 1e-12 * model.rss)
+        solved = np.linalg.solve(
+            scores @ scores.transpose(0, 2, 1) + padding, self.along[..., None]
+        )
+        return np.vecdot(self.along, solved[..., 0])
+
+    @cached_property
+    def sandwich_evidence(self) -> Vector:
+        return evidence(self.sandwich, self.df, self.residual_df)
+
+    def inflation(self, variances: Vector) -> Vector:
+        """By how much the ordinary test overstates a statistic, if the errors vary like this."""
+        squares = self.model.residual**2
+        expected = (
+            self.own_leverage @ variances / np.maximum(self.df, 1) * np.mean(squares / variances)
+        )
+        return np.maximum(expected / max(squares.mean(), 1e-300), 1)
+
+    @cached_property
+    def unevenness(self) -> Vector:
+        """Koenker's z for errors that are larger in the rows on which the term rests."""
+        squares = self.model.residual**2
+        squares -= squares.mean()
+        shares = self.own_leverage - self.own_leverage.mean(axis=1, keepdims=True)
+        return shares @ squares / np.sqrt(np.vecdot(shares, shares) * np.mean(squares**2) + 1e-300)
+
+    @cached_property
+    def without_best_row(self) -> tuple[Indices, Vector, Vector]:
+        """The row that adds most to a term's F statistic, and its evidence with and without it.
+
+        Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
+        """
+        model, floor, room = self.model, self.model.data.floor, 1 + 1e-9 - self.leverage
+        residuals = model.residual + np.einsum("td,tdi->ti", self.along, self.own)
+        rise = np.vecdot(self.along, self.along)
+        smaller = np.maximum(model.rss - model.residual**2 / room, floor)
+        ratios = ((model.rss + rise)[:, None] - residuals**2 / (room + self.own_leverage)) / smaller
+        rows, rest = ratios.argmin(axis=1), self.residual_df
+        statistics = [rest * rise / max(model.rss, floor), (rest - 1) * (ratios.min(axis=1) - 1)]
+        whole, without = evidence(np.array(statistics), self.df, rest)
+        return rows, whole, without
+
+
+def supported(problem: Problem, terms: Terms, price: float) -> Terms:
+    """`terms`, less those that cannot pay `price` without their best row.
 
     Among thousands of heavy-tailed columns, some spike will fall on the largest residual.
     """
-    while rows and len(terms) > len(problem.keep):
-        paid = _without_best_rows(problem, terms, rows)[0]
-        paid[[term in problem.keep for term in terms]] = np.inf
-        if paid.min() >= _price(problem, terms):
+    while free := [at for at, term in enumerate(terms) if term in problem.removable(terms)]:
+        paid = Influence(problem, terms).without_best_row[2][free]
+        if paid.min() >= price:
             break
-        terms = tuple(np.delete(terms, paid.argmin()).tolist())
+        terms = tuple(np.delete(terms, free[paid.argmin()]).tolist())
     return terms
-
-
-def second_look(
-    working: Working, data: Standardised, terms: Terms, settings: SearchSettings
-) -> Terms:
-    """`terms`, and those that the response itself calls for even without their two best rows.
-
-    Pseudo-responses hide a rare column with a large effect, because its rows look like outliers.
-    """
-    if working.unclipped is None or not settings.second_look:
-        return terms
-    problem = working.linear.linear(working.unclipped)
-    data = data.responding(problem.columns, working.unclipped)
-    search = Search(problem, data, ExtendedBIC, settings, forced=terms)
-    search.around(terms)
-    found = search.terms(search.best)
-    if found == terms:
-        return terms
-    paid, df = _without_best_rows(problem, found, settings.lucky_rows + 1)
-    holds = np.isfinite(paid) & (paid > 2 * df * np.log(problem.n) + _price(problem, found))
-    return problem.with_margins([*terms, *np.array(found)[holds]])
-
-
-def _price(problem: Problem, terms: Terms) -> float:
-    return search_price(problem.n_candidates, max(len(terms) - len(problem.keep), 1))
-
-
-def _without_best_rows(problem: Problem, terms: Terms, rows: int) -> tuple[Vector, Indices]:
-    """Each term's rise in n log RSS without the `rows` that add most to it, and its df.
-
-    Leaving out rows with residuals e and hat matrix H lowers an RSS by e' (I - H)^-1 e.
-    """
-    model = problem.least_squares(terms)
-    own, basis = model.leaving @ model.basis, _with_intercept(problem, model)
-    floor = model.data.floor
-    rss, df = model.removals()
-    without = model.residual + np.einsum("td,tdi->ti", model.leaving @ model.along, own)
-    support = without**2 / np.maximum(rss, floor)[:, None]
-    support -= model.residual**2 / max(model.rss, floor)
-    best = np.argpartition(support, -rows, axis=1)[:, -rows:]
-
-    each = np.arange(len(terms))[:, None]
-    rest = (1 + 1e-9) * np.eye(rows) - _gram(basis.T[best])
-    larger = rss - _form(rest + _gram(own[each, :, best]), without[each, best])
-    smaller = model.rss - _form(rest, model.residual[best])
-    return problem.n * np.log(np.maximum(larger, floor) / np.maximum(smaller, floor)), df
-
-
-def sandwich_wald(problem: Problem, terms: Terms) -> Vector:
-    """Each term's Wald statistic with the jackknife's covariance, which allows uneven errors."""
-    model = problem.least_squares(terms)
-    leverage = (_with_intercept(problem, model) ** 2).sum(axis=0)
-    influence = model.leaving @ model.basis * (model.residual / np.maximum(1 - leverage, 1e-9))
-    padding = np.eye(influence.shape[1]) * (model.data.floor + 1e-12 * model.rss)
-    return _form(_gram(influence) + padding, model.leaving @ model.along)
-
-
-def _with_intercept(problem: Problem, model: LeastSquares) -> Matrix:
-    weights = problem.response.weights
-    constant = problem.intercept * np.sqrt(weights / weights.sum())
-    return np.vstack([constant, model.basis])
-
-
-def _gram(A: Matrix) -> Matrix:
-    """A A', for each of a stack."""
-    return A @ A.transpose(0, 2, 1)
-
-
-def _form(A: Matrix, x: Matrix) -> Vector:
-    """x' A^-1 x, for each of a stack."""
-    return np.vecdot(x, np.linalg.solve(A, x[..., None])[..., 0])

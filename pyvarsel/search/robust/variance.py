@@ -39,20 +39,20 @@ def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
 
 def error_spread(
     residuals: Vector, sizes: Vector | None, drivers: Matrix, settings: SearchSettings
-) -> Vector | None:
-    """Each row's relative error sd, or None if there is no sign that it varies.
+) -> tuple[Vector | None, list[int]]:
+    """Each row's relative error sd, or None if there is no sign that it varies; and its drivers.
 
     The log sd is a multiple, up to 1, of the rows' log `sizes`, plus multiples of those `drivers`
     (one per row), or of their distances from their means, that pay an extended BIC's price.
     """
     if sizes is None and not len(drivers):
-        return None
+        return None, []
     n, distance = len(residuals), np.abs(residuals - median(residuals))
     if not median(distance) > 1e-14 * distance.max():
-        return None
+        return None, []
     log_sd = np.zeros(n)
     if sizes is not None:
-        power = float(sizes @ _level(distance) / (sizes @ sizes))
+        power = settings.size_rounding * float(sizes @ _level(distance) / (sizes @ sizes))
         log_sd += sizes * min(power, 1) * (power > settings.size_power)
     features = _standardised(drivers.copy()).clip(-3, 3)
     features = _standardised(np.concatenate([features, np.abs(features)]))
@@ -65,7 +65,7 @@ def error_spread(
         if not chosen:
             break
         log_sd += np.linalg.lstsq(features[chosen].T, level)[0] @ features[chosen]
-    return np.exp(log_sd) if log_sd.any() else None
+    return np.exp(log_sd) if log_sd.any() else None, [j % len(drivers) for j in chosen]
 
 
 def _level(distance: Vector) -> Vector:

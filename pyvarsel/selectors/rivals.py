@@ -1,0 +1,53 @@
+"""The left-out terms that could take a chosen term's place."""
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Terms
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.search.evidence import Tests, evidence
+from pyvarsel.search.settings import SearchSettings
+
+
+def rivals(
+    tests: Tests, among: Indices, which: Terms, settings: SearchSettings
+) -> dict[int, Terms]:
+    """For each of `which`, those `among` that have nearly its evidence in its place, best first."""
+    problem, terms = tests.problem, tests.terms
+    listed = np.array(problem.with_margins([*among, *terms]), np.intp)
+    if not which or len(listed) == len(terms):
+        return dict.fromkeys(which, ())
+    data = tests.linear.standardised(listed).compressed()
+    model = LeastSquares(data, data.local(terms))
+    (rss, change), (without, lost) = model.swaps(), model.removals()
+    found = {}
+    for term in which:
+        row = terms.index(term)
+        member, floor = model.members[row], data.floor
+        after, df = np.maximum(rss[row], floor), change[row] + lost[member]
+        able = np.isfinite(after) & (df > 0)
+        able[[t for t, margins in data.requires.items() if member in margins]] = False
+        least = max(float(tests.wald[row]) - settings.rival, settings.rival_floor)
+        after[~able] = without[member] + floor
+        if tests.fit is None:
+            rest = np.maximum(tests.residual_df - change[row], 1)
+            statistic = (without[member] - after) * rest / after
+        else:
+            rest, statistic = np.full(len(df), tests.dispersion_df), without[member] - after
+        near = np.flatnonzero(able & (statistic > least))  # evidence never exceeds its statistic
+        paid = evidence(statistic[near], df[near], tests.dispersion_df if tests.fit else rest[near])
+        order = np.argsort(-paid, kind="stable")
+        found[term] = tuple(listed[near[order[paid[order] > least]]].tolist())
+        if tests.fit is not None:  # the working response proposes, and the deviance decides
+            others, least = terms[:row] + terms[row + 1 :], tests.of(term) - settings.rival
+            exact = {
+                t: Tests(problem, tuple(sorted((*others, t))), tests.dispersion_df, tests).of(t)
+                for t in found[term][: settings.most_rivals]
+            }
+            found[term] = tuple(
+                sorted(
+                    (t for t in exact if exact[t] > max(least, settings.rival_floor)),
+                    key=exact.__getitem__,
+                    reverse=True,
+                )
+            )
+    return found

@@ -1,0 +1,74 @@
+"""The second look: no term is left out that is strong for the mean of the response itself.
+
+Weights and pseudo-responses follow the bulk of the rows, and can hide such a term: a rare column
+with a large effect, for one, since its rows look like outliers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Terms
+from pyvarsel.problem import Problem
+from pyvarsel.search.criteria import ExtendedBIC
+from pyvarsel.search.evidence import evidence, ordinary
+from pyvarsel.search.robust.influence import Influence
+from pyvarsel.search.settings import SearchSettings
+from pyvarsel.search.subsets import Search
+from pyvarsel.search.working import Working
+from pyvarsel.selectors.descent import without_one_row
+
+
+@dataclass(frozen=True)
+class SecondLook:
+    problem: Problem  # with no offset if it is linear
+    working: Working  # on which the terms were chosen
+    among: Indices
+    price: float
+    settings: SearchSettings
+
+    def __call__(self, terms: Terms) -> dict[int, float]:
+        """Terms that pay beside `terms` by the ordinary and the sandwich test, with the lesser."""
+        most = self.problem.max_terms
+        for model in map(self.problem.with_margins, self._larger(terms)):
+            if (most is None or len(model) <= most) and (found := self._paying(model, terms)):
+                return found
+        return {}
+
+    def _larger(self, terms: Terms) -> Iterator[Terms]:
+        """The promising models that hold `terms`: with one more, and then the best of any size."""
+        problem = self.problem
+        linear = problem if problem.response.is_linear else problem.linearised(problem.fit(terms))
+        listed = np.union1d(self.among, np.array(terms, np.intp))
+        data = linear.standardised(np.array(problem.with_margins(listed), np.intp), bundled=True)
+        search = Search(linear, data, ExtendedBIC, self.settings, forced=terms)
+        (rss, df), spare, floor = search.base.additions(), search.criterion.df, search.data.floor
+        able = np.flatnonzero(np.isfinite(rss) & (df < spare))
+        ratios = max(search.base.rss, floor) / np.maximum(rss[able], floor)
+        alone = evidence((ratios - 1) * (spare - df[able]), df[able], spare - df[able])
+        for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
+            if alone[at] > self.price / 2:  # a GLM's score test may understate
+                yield (*terms, int(data.terms[able[at]]))
+        if self.working.devices:
+            search.around(terms)
+            search.from_all()
+            yield search.terms(search.best)
+
+    def _paying(self, model: Terms, old: Terms) -> dict[int, float]:
+        if not (new := [term for term in self.problem.removable(model) if term not in old]):
+            return {}
+        tests, found = ordinary(self.problem, model), {}
+        influence, inflation = Influence(tests.linear, model), np.ones(len(model))
+        if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
+            weights = self.working.judged.response.weights
+            inflation = influence.inflation(self.problem.response.weights / weights)
+        for term in new:
+            at = model.index(term)
+            paid = min(tests.of(term) / inflation[at], influence.sandwich_evidence[at])
+            if (
+                paid >= self.price
+                and without_one_row(tests, influence, at, self.price) >= self.price
+            ):
+                found[term] = paid
+        return found
