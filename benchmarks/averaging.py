@@ -99,7 +99,7 @@ def groups(args):
 
 def one_share(seed, X, effects, share):
     """The error of the estimate, and whether its interval covers."""
-    rng, p = np.random.default_rng([seed, X.shape[1], round(10 * share)]), X.shape[1]
+    rng, p = np.random.default_rng([seed, X.shape[1], len(effects), round(10 * share)]), X.shape[1]
     if effects == "150 of one sign":  # on the columns that go most with a random one
         chosen, coef = np.argsort(X[:, rng.integers(p)] @ X)[-150:], np.abs(rng.normal(size=150))
     else:

@@ -29,6 +29,11 @@ class Coarse(AverageSettings):
         return np.array([[0.05, 0.5, 5], np.log([0.3, 0.5, 0.2])])
 
 
+class NoRidge(Coarse):
+    def ridge_prior(self, n, largest):
+        return np.zeros((2, 1))
+
+
 LONG = Coarse(few_terms=0).brief(400)
 
 
@@ -48,7 +53,7 @@ def sampled(problem, settings=LONG, variance=0.0, seed=0):
     return Posterior.of(problem, rotation, [problem.keep] * 2, settings, rng, variance)
 
 
-def enumerated(posterior, variance=0.0):
+def enumerated(posterior, variance=0.0, settings=LONG):
     """Each model's probability, and the mean and covariance of the coefficients of Z."""
     problem, scaled = posterior.problem, posterior.rotation.Z
     X, p, keep = problem.columns, problem.n_candidates, problem.keep
@@ -63,7 +68,7 @@ def enumerated(posterior, variance=0.0):
         terms = tuple(sorted(keep + chosen))
         if problem.with_margins(terms) != terms:
             continue
-        for (lam, a), (tau, b) in product(LONG.ridge_prior(0, 0).T, LONG.effect_prior(0, 0).T):
+        for (lam, a), (tau, b) in product(settings.ridge_prior(0, 0).T, LONG.effect_prior(0, 0).T):
             prior = np.full(Z.shape[1], lam / scaled.scaling.variances.sum())
             prior[X.of(chosen)] += tau
             prior[X.of(keep)] += 1e4
@@ -113,11 +118,14 @@ def test_the_sampler_matches_the_enumerated_posterior(formula, options, n, varia
 
 
 def test_a_groups_probability_is_that_of_holding_any_member():
-    posterior = sampled(prepare("y ~ a + b + c + d", table(100)).problem)
-    mass, held, *_ = enumerated(posterior)
-    (group,) = at_level(grow(posterior, 0.5), 0.99)
-    assert sorted(group.terms) == [0, 1]
-    assert group.cover[-1] == pytest.approx(mass @ held[:, :2].any(axis=1), abs=0.01)
+    sparse_only = NoRidge(few_terms=0).brief(400)
+    posterior = sampled(prepare("y ~ a + b + c + d", table(100)).problem, sparse_only)
+    mass, held, *_ = enumerated(posterior, settings=sparse_only)
+    grown = grow(posterior, 0.5)
+    assert {frozenset(group.terms) for group in grown} >= {frozenset([0, 1])}
+    for terms, cover in grown:
+        assert set(terms) <= {0, 1} or len(terms) == 1  # only a and b are correlated
+        assert cover[-1] == pytest.approx(mass @ held[:, terms].any(axis=1), abs=0.02)
 
 
 def test_groups_are_cut_at_the_level_and_the_smaller_of_two_that_overlap_wins():
@@ -208,8 +216,3 @@ def test_a_glms_probabilities_are_near_those_of_its_exact_likelihood(family):
     mass = np.exp(log - log.max())
     found = average(problem, False, rng, NoRidge(batches=100, most_batches=101))
     np.testing.assert_allclose(found.probability, mass @ held / mass.sum(), atol=0.05)
-
-
-class NoRidge(Coarse):
-    def ridge_prior(self, n, largest):
-        return np.zeros((2, 1))

@@ -88,7 +88,8 @@ def explained(
 ) -> tuple[Vector, bool]:
     """Draws of the share of variance that is explained, and whether the chains agree."""
     scaling, starts = _begin(problem, False, settings)
-    settings = replace(settings, powers=(1, 2)).brief(11)  # enough for the tails' quantiles
+    # Half the prior on no ridge term would pull the share down where the data says little.
+    settings = replace(settings, ridge=0.9, powers=(1, 2)).brief(11)
     shares = _linear(problem, scaling, starts, settings, rng).explained(rng)
     first, second = shares.reshape(2, -1).mean(axis=1)
     return shares, bool(abs(first - second) <= shares.std())

@@ -53,7 +53,7 @@ def linearised(
         spread = np.square(draws[:, 1:] - draws[:, :1]).mean(axis=1)
         # Newton's step can overshoot by far where the link is steep.
         moved, eta = draws[:, 0] - eta, np.minimum(draws[:, 0], eta.max() + 2)
-        if np.average(moved**2, weights=weights) < settings.settled:
+        if weights @ moved**2 < settings.settled * (weights @ spread):
             break
         new_weights, new_pull = _sites(response, eta, spread)
         weights, pull = weights + 0.8 * (new_weights - weights), pull + 0.8 * (new_pull - pull)

@@ -96,7 +96,9 @@ class Posterior:
             coef[:, 1:] = rng.standard_normal((len(coef), count), np.float32)
             coef[:, 1:] *= sd * np.sqrt(lam[some] / total)
         if ridged:
-            left = y - draws.drawn[some] @ Z - sd[:, None] * rng.standard_normal((count, len(y)))
+            # With y's signs, the draws do not depend on those that the eigenvectors happen to have.
+            errors = np.outer(sd, np.copysign(1, y)) * rng.standard_normal((count, len(y)))
+            left = y - draws.drawn[some] @ Z - errors
             left -= rotation.times(coef[:, 1:]).T
             mean = (gains * (y - draws.mean @ Z)).mean(axis=0)
             coef += rotation.cross(np.vstack([mean, gains[some] * left]).T)

@@ -27,7 +27,7 @@ class AverageSettings:
     disagreement: float = 0.4  # chains whose probabilities end further apart have not mixed
     widest_model: int = 1000  # columns beyond those kept; the ridge term takes any more
     refreshes: int = 12  # of a GLM's working response; more would only follow the sampling noise
-    settled: float = 1e-4  # a mean squared change in the linear predictor that ends them sooner
+    settled: float = 0.01  # they end sooner if the fit moves by this share of its variance
 
     # Prediction. Real data never follows the model, and the posterior is then too sure of itself.
     second_share: float = 0.25  # for a second posterior: see `average`
@@ -38,6 +38,7 @@ class AverageSettings:
     sceptical_ridge: float = 0.02  # it may explain a term away only if the data call for it
     purity: float = 0.5  # the least correlation within a group, as in susieR
     unridged: int = 100  # on so few columns a ridge term is the full model, and hides clear terms
+    unridged_tall: int = 300  # the same if rows abound; past this, naming them all is too slow
 
     def brief(self, batches: int) -> Self:
         """With chains of a fixed length."""
@@ -45,7 +46,9 @@ class AverageSettings:
 
     def for_naming(self, rows: int, columns: int) -> Self:
         """The prior behind the probabilities, which leans to terms that can be named."""
-        few = columns <= min(self.unridged, rows / 2)
+        few = columns <= min(self.unridged, rows / 2) or columns <= min(
+            self.unridged_tall, rows / 10
+        )
         return replace(self, ridge=0 if few else self.sceptical_ridge)
 
     def shortlist_size(self, rank: int) -> int:
