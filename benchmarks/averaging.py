@@ -26,6 +26,7 @@ from common import FIRST_SEED, arguments, duration, header, repeat, row
 import pyvarsel as pv
 
 PENALISED = ("lasso", "elastic net", "ridge")
+FOLDS = 2 * FIRST_SEED  # the hedges were chosen on the folds of seeds 1 and FIRST_SEED
 KEPT = os.environ.get("PYVARSEL_PEERS")
 
 
@@ -42,7 +43,7 @@ def prediction(args):
     header("Data", "Average", *PENALISED[1:], "Covered")
     ratios, inside = [], []
     for name in REGRESSIONS:
-        jobs = list(folds(*table(args.data, name), FIRST_SEED))
+        jobs = list(folds(*table(args.data, name), FOLDS))
         truth = np.concatenate([job.truth for job in jobs])
         bands = [
             pv.model_average(X, y).predict(new, interval="prediction") for X, y, new, *_ in jobs
@@ -60,7 +61,7 @@ def logistic(args):
     header("Data", "Lasso's log loss", "Average", *PENALISED[1:])
     ratios = []
     for name in CLASSIFICATIONS:
-        jobs = list(folds(*table(args.data, name), FIRST_SEED, "binomial"))
+        jobs = list(folds(*table(args.data, name), FOLDS, "binomial"))
         truth = np.concatenate([job.truth for job in jobs])
         ours = [pv.model_average(X, y, family="binomial").predict(new) for X, y, new, *_ in jobs]
         lasso, *others = (predictions(peer, jobs) for peer in PENALISED)
@@ -144,7 +145,7 @@ def race(title, cases, ours, peer):
 
 
 def speed(args):
-    sets = ((x, list(folds(*table(args.data, x), FIRST_SEED, repeats=1))) for x in REGRESSIONS)
+    sets = ((x, list(folds(*table(args.data, x), FOLDS, repeats=1))) for x in REGRESSIONS)
     race("Data", sets, lambda job: pv.model_average(job.X, job.y).predict(job.new), "lasso")
     designs = (
         (

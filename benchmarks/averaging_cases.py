@@ -61,9 +61,9 @@ def table(folder, name):
 
 
 def folds(X, y, seed, family="gaussian", repeats=None):
-    """Five folds, drawn twice under 250 rows."""
+    """Five folds, drawn twice; or four times under 250 rows."""
     rng = np.random.default_rng(seed)
-    for _ in range(repeats or 1 + (len(y) < 250)):
+    for _ in range(repeats or (4 if len(y) < 250 else 2)):
         fold = rng.permutation(len(y)) % 5
         for test in (fold == k for k in range(5)):
             yield Job(X[~test], y[~test], X[test], y[test], family)

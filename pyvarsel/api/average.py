@@ -1,5 +1,6 @@
 """Averaging over models."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,7 @@ def model_average(
     """
     robust, rng = flag("robust", robust), np.random.default_rng(whole("seed", seed))
     frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    frame = replace(frame, problem=frame.problem.with_weights_read())
     found, names = average(frame.problem, robust, rng), list(frame.terms)
     details = {key: getattr(found, key) for key in ("ridge", "sweeps", "error", "mixed")}
     return ModelAverage(

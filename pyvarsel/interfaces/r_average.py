@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.inference.averaging.glm import MASSES, nodes
 from pyvarsel.inference.averaging.groups import Group, at_level
 from pyvarsel.results.average import ModelAverage
 
@@ -15,7 +14,6 @@ def averaged(result: ModelAverage) -> dict[str, Any]:
     keys = ("probability", "coef", "family", "response", "nobs", "notes", "details")
     return {key: getattr(result, key) for key in keys} | {
         **{key: getattr(model, key) for key in ("root", "df", "sigma", "weighted")},
-        "quadrature": {"nodes": nodes(np.zeros(1), np.ones(1))[0], "masses": MASSES},
         "grown": _flat(grown),
     }
 

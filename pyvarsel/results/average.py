@@ -12,7 +12,6 @@ import pandas as pd
 
 from pyvarsel import options
 from pyvarsel.errors import OptionError, SelectionWarning, warn
-from pyvarsel.inference.averaging.glm import MASSES, nodes
 from pyvarsel.inference.averaging.groups import Group, at_level
 from pyvarsel.inputs.tables import vectors
 from pyvarsel.inputs.tables.table import as_table
@@ -94,13 +93,9 @@ class ModelAverage(report.Reported):
         """The averaged prediction for the rows of `new`, which needs all the columns.
 
         The arguments and the result are those of `Selection.predict`, but the intervals allow for
-        the search. A GLM's mean is averaged on the response's scale, so it is not the inverse link
-        of `which="linear"`.
+        the search.
         """
         model, family, alpha = self.model, self.model.family, options.share("alpha", alpha)
-        averaged = (
-            options.one_of("which", which, ("mean", "linear")) == "mean" and not family.is_linear
-        )
         if interval is None and alpha != 0.05:
             raise OptionError("alpha belongs to an interval; pass interval too")
         if interval is not None:
@@ -108,8 +103,8 @@ class ModelAverage(report.Reported):
         if weights is not None and interval != "prediction":
             raise OptionError('weights belong to interval="prediction"')
         noise = self._error_variance(new, weights) if interval == "prediction" else 0
-        eta, variance = model.linear(new, offset, averaged or interval is not None)
-        fit = family.mean(nodes(eta, variance)) @ MASSES if averaged else eta
+        eta, variance = model.linear(new, offset, interval is not None)
+        fit = on_scale(family, eta, which)
         index = new.index if isinstance(new, pd.DataFrame) else None
         if interval is None:
             return fit if index is None else pd.Series(fit, index)

@@ -44,26 +44,29 @@ class Average:
 def average(
     problem: Problem, robust: bool, rng: Generator, settings: AverageSettings = DEFAULTS
 ) -> Average:
-    """Probabilities come from the robust working response, and predictions mostly from y itself.
+    """Predictions follow y, and probabilities the robust response if that estimates the mean.
 
     A second posterior has a share in the predictions. It is that of the probabilities; or, if the
     errors are uneven, that of y under row weights, since pseudo-responses then miss the mean.
     """
     scaling, starts = _begin(problem, robust, settings)
-    working, p = ErrorModel(problem, search.DEFAULTS, robust)(starts[0]), problem.columns.starts[-1]
+    errors, p = ErrorModel(problem, search.DEFAULTS, robust), problem.columns.starts[-1]
+    working = errors(starts[0])
+    sound = errors.follows_mean(working, starts[0])
     brief, naming = settings.brief(settings.batches), settings.for_naming(problem.n, p)
-    if not problem.response.is_linear:
+    if problem.response.is_linear:
+        plain = weighted = _linear(problem, scaling, starts, brief, rng)
+        if not np.array_equal(working.linear.columns.weights, problem.columns.weights):
+            uneven = working.linear.linear(plain.problem.response.y)
+            weighted = _linear(uneven, scaling, starts, brief, rng)
+        named, rotation = (
+            (working.linear, weighted.rotation) if sound else (plain.problem, plain.rotation)
+        )
+        evidence = Posterior.of(named, rotation, starts, naming, rng)
+        second = evidence if weighted is plain else weighted
+    else:
         plain = glm.linearised(working.judged, scaling, starts, settings, rng).again(brief, rng)
         second = evidence = plain.again(naming, rng, starts)
-    elif np.array_equal(working.linear.columns.weights, problem.columns.weights):
-        plain = _linear(problem, scaling, starts, brief, rng)
-        second = evidence = Posterior.of(working.linear, plain.rotation, starts, naming, rng)
-    else:
-        plain = _linear(problem, scaling, starts, brief, rng)
-        second = _linear(
-            working.linear.linear(plain.problem.response.y), scaling, starts, brief, rng
-        )
-        evidence = Posterior.of(working.linear, second.rotation, starts, naming, rng)
 
     draws = plain.coefficients(settings.draws(p), rng)
     coef = _blended(draws[:, 0], plain, second, settings.second_share, rng)
@@ -75,7 +78,7 @@ def average(
         root=_root(draws[:, 1:] - draws[:, :1]),
         sigma=float(np.sqrt(variance)) if problem.response.is_linear else np.nan,
         ridge=float(np.mean(evidence.sample.draws.lam > 0)),
-        devices=working.devices,
+        devices=working.devices if sound else (),
         shortlist=len(evidence.terms),
         sweeps=len(evidence.sample.draws.lam),
         error=evidence.sample.error,
@@ -145,17 +148,15 @@ def _blended(
 def _towards_ridge(
     coef: Vector, plain: Posterior, settings: AverageSettings, rng: Generator
 ) -> Vector:
-    """Move towards the ridge term alone, as far as costs little if the posterior is right.
+    """Move towards the ridge term alone, by less the larger its expected error.
 
-    It would then cost the squared share times the gap between the two expected errors. Where the
-    sparse terms matter, that gap is wide and the share is near 0.
+    If the posterior is right, that raises the squared error by at most a sixteenth.
     """
     problem = replace(plain.problem, max_terms=len(plain.problem.keep))
     variance, starts = plain.target.variance, [problem.keep] * 2
     grids = [np.array([plain.target.w.shape[0] * k // 3, 0]) for k in (1, 2)]
     ridge = Posterior.of(problem, plain.rotation, starts, settings.brief(1), rng, variance, grids)
-    gap = max(ridge.expected_error / plain.expected_error - 1, 1e-9)
-    share = min(np.sqrt(settings.premium / gap), settings.ridge_share)
+    share = settings.ridge_share * min(plain.expected_error / ridge.expected_error, 1)
     return coef + share * (ridge.coefficients(0, rng)[:, 0] - coef)
 
 

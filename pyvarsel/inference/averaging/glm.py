@@ -20,13 +20,8 @@ from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
 from pyvarsel.responses.base import Glm
 
-_NODES, _MASSES = np.polynomial.hermite_e.hermegauss(24)
-MASSES = _MASSES / _MASSES.sum()
-
-
-def nodes(mean: Vector, variance: Vector) -> Matrix:
-    """A row of points for each normal distribution. Times `MASSES`, they give its expectations."""
-    return mean[:, None] + np.sqrt(variance)[:, None] * _NODES
+_NODES, _MASSES = np.polynomial.hermite_e.hermegauss(24)  # for expectations under a normal
+_MASSES /= _MASSES.sum()
 
 
 def linearised(
@@ -62,9 +57,9 @@ def linearised(
 
 def _sites(response: Glm, eta: Vector, variance: Vector) -> tuple[Vector, Vector]:
     """Each row's weight, and its working response times that weight."""
-    mu = response.mean(nodes(eta, variance).clip(-30, 30))
-    weights = response.weights * (response.variance(mu) @ MASSES)
-    score = response.weights * (response.y - mu @ MASSES)
+    mu = response.mean((eta[:, None] + np.outer(np.sqrt(variance), _NODES)).clip(-30, 30))
+    weights = response.weights * (response.variance(mu) @ _MASSES)
+    score = response.weights * (response.y - mu @ _MASSES)
     return weights, weights * (eta - response.offset) + score
 
 

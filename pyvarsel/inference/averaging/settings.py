@@ -30,9 +30,8 @@ class AverageSettings:
     settled: float = 0.01  # they end sooner if the fit moves by this share of its variance
 
     # Prediction. Real data never follows the model, and the posterior is then too sure of itself.
-    second_share: float = 0.25  # for a second posterior: see `average`
-    ridge_share: float = 0.4  # the most for the ridge term alone
-    premium: float = 0.04  # the rise in squared error that this may cost if the model is right
+    second_share: float = 0.4  # for a second posterior: see `average`
+    ridge_share: float = 0.5  # for the ridge term alone, if it is expected to predict as well
 
     # Probabilities and groups
     sceptical_ridge: float = 0.02  # it may explain a term away only if the data call for it

@@ -61,9 +61,7 @@ predict.pyvarsel_average <- function(
   linear <- predictions(object$recipe, coef, object$family, newdata, offset, "link")
   eta <- linear[, 1]
   variance <- rowSums((linear - eta)^2)
-  points <- eta + outer(sqrt(variance), object$quadrature$nodes)
-  fit <- drop(on_scale(points, object$family, type) %*% object$quadrature$masses)
-  names(fit) <- rownames(newdata)
+  fit <- setNames(on_scale(eta, object$family, type), rownames(newdata))
   if (interval == "none") {
     return(fit)
   }

@@ -33,7 +33,7 @@ term_groups(object, level = 0.95)
   \item{level}{The probability with which a group holds a true term, from 0.5 to 1; or the level of
     the intervals.}
   \item{newdata}{New rows, with all the columns.}
-  \item{type}{The response's scale, on which a GLM's predictions are averaged, or the link's.}
+  \item{type}{The response's scale or the link's.}
   \item{interval}{For the mean, or for a new response of a linear model.}
   \item{\dots}{Not used.}
 }
