@@ -23,8 +23,8 @@ PARTS = {
     "Pseudo-responses": {"score_gain": np.inf},
     "Row weights": {"variance_drivers": 0, "alike_sizes": np.inf},
     "Second look": {"second_look": False},
-    "Single rows": {"lucky_rows": 0},
-    "AEL": {"overwhelming": 0},
+    "Single rows": {"single_rows": False, "influential": np.inf},
+    "Likelihood": {"uneven": np.inf},
 }
 
 

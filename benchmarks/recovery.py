@@ -6,6 +6,7 @@ python benchmarks/recovery.py --data FOLDER [designs glm noise small r2]
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from common import METHODS, arguments, header, ours, real, repeat, row, verdict, with_error
 
 import pyvarsel as pv
@@ -69,6 +70,14 @@ def pure_noise(n, p, columns, response, seed):
     return Simulation(SHAPES[columns](rng, (n, p)), SHAPES[response](rng, n), np.zeros(p))
 
 
+def noise_factors(seed, n, p):
+    """Whether nothing is chosen from `p` numeric columns and six factors."""
+    rng = np.random.default_rng(seed)
+    data = pv.simulate("note", n=n, p=p, k=0, seed=seed + 10**6).data
+    factors = {f"f{k}": pd.Categorical(rng.integers(0, k, n)) for k in (2, 3, 5, 10, 15, 25)}
+    return not pv.isis_ael("y ~ .", data.assign(**factors)).selected
+
+
 def noise(args):
     """The share of empty models when nothing matters."""
 
@@ -84,6 +93,9 @@ def noise(args):
     header("Normal noise", "Empty")
     for select, n, p in (pv.isis_ael, 50, 10), (pv.sis_ael, 100, 5000), (pv.r2_select, 100, 100):
         row(f"{select.__name__}, n={n}, p={p}", empty(design("note", n=n, p=p, k=0), select))
+    for n, p in (100, 4), (200, 4), (100, 1000):
+        label = f"isis_ael, n={n}, p={p} and six factors of 2 to 25 levels"
+        row(label, with_error(repeat(args, "factors", noise_factors, n, p)))
 
 
 def best_subset(X, y):

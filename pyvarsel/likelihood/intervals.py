@@ -52,10 +52,17 @@ def bounds(
         if not reach:
             return [math.nan, math.nan]
         return [
-            fit.coef[column] + unit * _crossing(partial(root, unit)) for unit in (-reach, reach)
+            fit.coef[column] + u * _end(partial(root, u), -fit.coef[column] / u)
+            for u in (-reach, reach)
         ]
 
     return np.array([interval(j) for j in progress(columns, "intervals")]).reshape(-1, 2)
+
+
+def _end(f: Callable[[float], float], zero: float) -> float:
+    """The first crossing. The statistic can fall again, and must then not shut out a `zero`."""
+    end = _crossing(f)
+    return zero + _crossing(lambda x: f(zero + x)) if zero > end and f(zero) < 1 else end
 
 
 def _crossing(f: Callable[[float], float]) -> float:

@@ -54,6 +54,7 @@ class SearchSettings:
     score_ridge: float = 4  # rows' worth of shrinkage, for three shapes that are much alike
     single_rows: bool = True  # among many columns, some spike will meet the largest residual
     same_mean: float = 0.01  # the level at which a robust fit is taken not to estimate the mean
+    overwhelming: float = 2  # evidence of this many prices has a tiny p.adjusted however measured
     disputed: float = 3.84  # a robust choice is remarked on if the refit's p-value is above 5%
     second_look: bool = True  # pseudo-responses hide a rare column with a large effect
 
@@ -78,16 +79,6 @@ class SearchSettings:
     def search_price(self, candidates: int, size: int) -> float:
         """What the `size`-th term pays for having been picked from so many: twice the log odds."""
         return 2 * log(max((self.charged_for(candidates) - size + 1) / max(size, 1), 1))
-
-    def price(self, units: float, candidates: int, size: int, by_f_test: bool) -> float:
-        """The evidence that the `size`-th term needs: log n, and the price of the search.
-
-        Past half of the candidates the odds favour a term, and it pays just what BIC asks. By
-        Bartlett's factor, that is less than log n on the scale of an F test.
-        """
-        if by_f_test and 2 * size > self.charged_for(candidates) + 1:
-            return max(log(units) * (1 - (size + 1.5) / units), 2)
-        return log(units) + self.search_price(candidates, size)
 
     def shortlist_size(self, units: int, terms: int) -> int:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)

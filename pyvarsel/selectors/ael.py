@@ -1,7 +1,6 @@
 """The default SIS+AEL and ISIS+AEL: screening builds a pool, and the descent decides."""
 
 from dataclasses import dataclass, replace
-from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +16,17 @@ from pyvarsel.search.settings import DEFAULTS, SearchSettings
 from pyvarsel.search.shortlist import Shortlist, few_enough
 from pyvarsel.search.working import ErrorModel, Working
 from pyvarsel.selectors.choice import Choice, Step, steps_through
-from pyvarsel.selectors.descent import Descent
+from pyvarsel.selectors.descent import Descent, Prices
 from pyvarsel.selectors.rivals import rivals
 from pyvarsel.selectors.second_look import SecondLook
+
+_NOT_THE_MEAN = (
+    "The errors depend on the columns, so a robust fit does not estimate the mean, and least "
+    "squares alone chose the terms."
+)
+_UNCONVERGED = (
+    "The likelihood did not converge for {} of the terms, so the ordinary fit judged them."
+)
 
 
 @dataclass(frozen=True)
@@ -45,40 +52,35 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
     errors = ErrorModel(problem, settings, options.robust)
     pool = _whole(errors, options) or _screened(errors, options)
     if not errors.follows_mean(pool.working, pool.terms):
-        return choose(problem, replace(options, robust=False), settings)
-    working, candidates = pool.working, problem.n_candidates
-    n = problem.response.weights.sum() if problem.response.counted else problem.n_units
-    aic = options.criterion == "aic"
+        choice = choose(problem, replace(options, robust=False), settings)
+        return replace(choice, notes=[*choice.notes, _NOT_THE_MEAN])
 
-    def price(size: int) -> float:
-        return 2.0 if aic else settings.price(n, candidates, size, problem.response.is_linear)
-
-    descent = Descent(working, price, 2.0 if aic else log(n), options.likelihood, settings)
+    descent = Descent(
+        pool.working, Prices.of(problem, options.criterion, settings), options.likelihood, settings
+    )
     tests, added = descent.run(pool.terms), dict[int, float]()
-    # A second look is a second search, so each of its terms pays as the first of a search does.
-    dearer = log(n) + settings.search_price(candidates, 1) + settings.charge(n, candidates)
-    look = SecondLook(errors.plain, working, pool.among, dearer, settings)
+    look = SecondLook(errors.plain, pool.working, pool.among, descent.prices.second_look, settings)
     while settings.second_look and not problem.response.counted and (found := look(tests.terms)):
         added |= found
         tests = descent.run(problem.with_margins([*tests.terms, *found]), "second look", added)
 
-    terms, paid = tests.terms, descent.paid
-    stand_ins = rivals(tests, pool.among, tuple(sorted(paid.keys() - added.keys())), settings)
-    if late := tuple(term for term in added if term in problem.removable(terms)):
-        stand_ins |= rivals(ordinary(errors.plain, terms), pool.among, late, settings)
-    plain = ordinary(errors.plain, terms) if working.devices else None
-    disputed = [
-        t for t in paid if plain and plain.of(t) < min(settings.disputed, price(len(terms)))
-    ]
+    terms, paid, devices = tests.terms, descent.paid, pool.working.devices
+    own = tuple(sorted(paid.keys() - added.keys()))
+    stand_ins, notes, disputed = rivals(tests, pool.among, own, settings), [pool.note], []
+    if devices or added:
+        plain = ordinary(errors.plain, terms)
+        late = tuple(term for term in problem.removable(terms) if term in added)
+        stand_ins |= rivals(plain, pool.among, late, settings)
+    if devices:
+        disputed = [term for term in own if plain.of(term) < settings.disputed]
+        paid |= {
+            term: _unflattered(errors, pool, terms, term, paid[term], descent.prices)
+            for term in own
+        }
+        notes.append(f"The choice allowed for the errors by {' and '.join(devices)}.")
     cautions = [] if pool.settled else [rounds.UNSETTLED]
     if descent.unconverged:
-        cautions.append(
-            f"The likelihood did not converge for {len(descent.unconverged)} of the terms, "
-            "so the ordinary fit alone judged them."
-        )
-    notes = [pool.note]
-    if used := " and ".join(working.devices):
-        notes.append(f"The choice allowed for the errors by {used}; the coefficients do not.")
+        cautions.append(_UNCONVERGED.format(len(descent.unconverged)))
     return Choice(
         terms,
         options.criterion.upper(),
@@ -87,12 +89,25 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
         scores=marginal_scores(problem),
         notes=notes,
         cautions=list(map(SelectionWarning, cautions)),
-        details={"devices": list(working.devices)},
+        details={"devices": list(devices)},
         evidence=paid,
         rivals=stand_ins,
-        disputed=tuple(sorted(disputed)),
+        disputed=tuple(disputed),
         screened=bool(pool.steps),
     )
+
+
+def _unflattered(
+    errors: ErrorModel, pool: _Pool, terms: Terms, term: int, paid: float, prices: Prices
+) -> float:
+    """Weights and pseudo-responses flatter the terms with which they were fitted.
+
+    So unless a term's evidence is overwhelming, it is measured again with those fitted without it.
+    """
+    if paid > errors.settings.overwhelming * prices.second_look:
+        return paid
+    working = errors(tuple(other for other in terms if other != term), searching=bool(pool.steps))
+    return min(paid, Tests(working.judged, terms, working.dispersion_df).of(term))
 
 
 def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:

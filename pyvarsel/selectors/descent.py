@@ -5,14 +5,17 @@ only where the data give cause: that it rests on one row, that it only changes t
 skewed errors, and that it owes its evidence to errors of unequal variance.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import log
+from typing import Self
 
 import numpy as np
 
 from pyvarsel.arrays import Terms
 from pyvarsel.likelihood.pool import Pool
 from pyvarsel.likelihood.profile import ceiling
+from pyvarsel.problem import Problem
 from pyvarsel.search.evidence import Tests, evidence
 from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.settings import SearchSettings
@@ -20,11 +23,49 @@ from pyvarsel.search.working import Working
 from pyvarsel.selectors.choice import Step
 
 
+@dataclass(frozen=True)
+class Prices:
+    """The evidence that a term needs."""
+
+    n: float
+    candidates: int
+    aic: bool
+    by_f_test: bool
+    settings: SearchSettings
+
+    @classmethod
+    def of(cls, problem: Problem, criterion: str, settings: SearchSettings) -> Self:
+        response = problem.response
+        n = response.weights.sum() if response.counted else problem.n_units
+        return cls(n, problem.n_candidates, criterion == "aic", response.is_linear, settings)
+
+    @property
+    def per_column(self) -> float:
+        return 2.0 if self.aic else log(self.n)
+
+    def __call__(self, size: int) -> float:
+        """In a model with `size` terms that were not forced in: log n, and the search's price.
+
+        Past half of the candidates the odds favour a term, and it pays just what BIC asks. By
+        Bartlett's factor, that is less than log n on the scale of an F test.
+        """
+        if self.aic:
+            return 2.0
+        if self.by_f_test and 2 * size > self.settings.charged_for(self.candidates) + 1:
+            return max(log(self.n) * (1 - (size + 1.5) / self.n), 2)
+        return log(self.n) + self.settings.search_price(self.candidates, size)
+
+    @property
+    def second_look(self) -> float:
+        """It is a second search, so each of its terms pays as the first of a search does."""
+        search = self.settings.search_price(self.candidates, 1)
+        return log(self.n) + search + self.settings.charge(self.n, self.candidates)
+
+
 @dataclass
 class Descent:
     working: Working
-    price: Callable[[int], float]  # of a term in a model with this many that were not forced in
-    per_column: float  # in the AIC or BIC that the steps show
+    prices: Prices
     likelihood: str
     settings: SearchSettings
     steps: list[Step] = field(default_factory=list)
@@ -42,7 +83,7 @@ class Descent:
         while True:
             removable = set(problem.removable(tests.terms)) - entered.keys()
             free = [at for at, term in enumerate(tests.terms) if term in removable]
-            price = self.price(len(tests.terms) - len(problem.keep))
+            price = self.prices(len(tests.terms) - len(problem.keep))
             verdicts = self._verdicts(tests, free, np.inf if len(tests.terms) > most else price)
             self.paid = dict(entered)
             for stage, at, paid in verdicts:
@@ -96,7 +137,7 @@ class Descent:
             yield "likelihood", at, float(evidence(found.statistic, found.df))
 
     def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
-        value = tests.misfit + self.per_column * (tests.model.rank + tests.problem.intercept)
+        value = tests.misfit + self.prices.per_column * (tests.model.rank + tests.problem.intercept)
         self.steps.append(Step(stage, entered, left, len(tests.terms), paid, value))
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy import stats
 
 import pyvarsel as pv
 
@@ -166,3 +168,65 @@ def test_large_weights_on_a_binary_response_do_not_flood_the_selection():
     drawn = pv.simulate("logistic", p=300)
     fit = pv.isis_ael(drawn.X, drawn.y, family="binomial", weights=np.full(400, 50))
     assert fit.selected == drawn.truth
+
+
+@pytest.mark.parametrize("select", [pv.isis_ael, pv.sis_ael, pv.r2_select])
+def test_p_adjusted_is_the_f_test_allowing_for_the_terms_left_out(select):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(30, 4)), columns=list("abcd")).assign(g=list("uvw") * 10)
+    data["y"] = data.a + 2 * (data.g == "v") + rng.normal(size=30)
+    fit = select("y ~ .", data, keep="d")
+    tests = sm.stats.anova_lm(smf.ols(fit.formula, data).fit(), typ=2)["PR(>F)"]
+    assert fit.selected == ["a", "d", "g"]
+    expected = stats.binom.sf(0, 3, tests[["a", "g", "g"]])
+    assert fit.tidy()["p.adjusted"].dropna().tolist() == pytest.approx(expected)
+    assert fit.tidy()["p.adjusted"].isna().tolist() == [True, False, True, False, False]
+    assert "p.adjusted" in fit.summary() and "p.value" not in fit.summary()
+    assert "Path" in fit.summary(trace=True) and "Path" not in fit.summary()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("p", [12, 600])
+def test_rivals_are_the_swaps_that_cost_less_than_six(seed, p):
+    drawn = pv.simulate("ar", n=120, p=p, k=2, rho=0.995, seed=seed)
+    fit = pv.isis_ael(drawn.X, drawn.y, robust=False)
+
+    def evidence(others, j):
+        Z = sm.add_constant(drawn.X[:, [*others, j]])
+        return stats.chi2.isf(sm.OLS(drawn.y, Z).fit().pvalues[-1], 1)
+
+    assert any(fit.rivals.values())
+    for j in fit.positions:
+        others = [k for k in fit.positions if k != j]
+        swaps = {f"x{k}": evidence(others, k) for k in range(p) if k not in fit.positions}
+        near = [name for name, value in swaps.items() if value > max(evidence(others, j) - 6, 2)]
+        assert fit.rivals[f"x{j}"] == sorted(near, key=swaps.get, reverse=True)
+
+
+def test_a_glms_rivals_are_judged_by_deviance():
+    drawn = pv.simulate("logistic", p=50, k=2)
+    X = np.column_stack([drawn.X, drawn.X[:, 0] + 0.05 * drawn.X[:, 9]])
+    rivals = pv.isis_ael(X, drawn.y, family="binomial").rivals
+    assert [{term, *others} for term, others in rivals.items() if others] == [{"x0", "x50"}]
+
+
+def test_the_summary_says_where_the_robust_fit_and_the_refit_disagree():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    fit = pv.isis_ael("y ~ x", {"x": x, "y": 0.5 * x + rng.standard_cauchy(300)})
+    assert fit.tidy()["p.value"][1] > 0.05 > 1e-4 > fit.tidy()["p.adjusted"][1]
+    assert "disagree about x" in fit.summary()
+
+
+@pytest.mark.parametrize("method", [None, "t", "chi-squared"])
+@pytest.mark.parametrize("design", ["skew", "overdispersed"])
+def test_in_one_table_tests_and_intervals_agree(design, method):
+    drawn = pv.simulate(design, n=40, p=4, k=2)
+    family = "poisson" if design == "overdispersed" else "gaussian"
+    fit = pv.isis_ael(drawn.X, drawn.y, family=family, keep=["x0", "x1", "x2", "x3"])
+    pvalues = fit.tidy(conf_int=True, method=method)["p.value"]
+    for row in pvalues.index[pvalues.between(1e-3, 0.9)]:
+        for factor in 0.99, 1.01:
+            found = fit.tidy(conf_int=True, alpha=factor * pvalues[row], method=method).loc[row]
+            assert (found["conf.low"] < 0 < found["conf.high"]) == (factor < 1)
+    assert pvalues.between(1e-3, 0.9).any()
