@@ -17,8 +17,9 @@ from pyvarsel.matrices.columns import Columns
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.gaussian import Gaussian
 
-# The stages of a round each ask for the fit of the same model.
+# The stages of a round each ask for the fit of the same model, and for the same shortlist.
 _latest: WeakKeyDictionary[Problem, tuple[Terms, LeastSquares]] = WeakKeyDictionary()
+_shortlists: WeakKeyDictionary[Columns, tuple[Response, Standardised]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,17 @@ class Problem:
         """`terms` in memory, for least squares on the response less any offset."""
         y = self.response.varying()
         return Standardised.read(self.columns, y, terms, self.requires, bundled)
+
+    def shortlist(self, terms: Indices) -> Standardised:
+        """As `standardised`, for many terms: in order, each once and bundled with its margins."""
+        listed = np.array(self.with_margins(terms), np.intp) if self.requires else np.unique(terms)
+        response, data = _shortlists.get(self.columns, (None, None))
+        if data is None or not np.array_equal(listed, data.terms):
+            data = self.standardised(listed, bundled=True)
+        elif response is not self.response:
+            data = data.responding(self.columns, self.response.varying())
+        _shortlists[self.columns] = self.response, data
+        return data
 
     def least_squares(self, terms: Terms) -> LeastSquares:
         """The fit on `terms` alone, with a residual for each row."""

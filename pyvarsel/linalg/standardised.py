@@ -23,6 +23,7 @@ class Standardised:
     starts: Indices
     requires: Mapping[int, Terms]
     bundled: bool  # each term carries its margins' columns too, and so can enter before them
+    original: Standardised | None = None  # the same columns with another response
 
     @classmethod
     def read(
@@ -50,24 +51,34 @@ class Standardised:
 
     def responding(self, X: Columns, y: Vector) -> Standardised:
         """These columns, as they were read from `X`, with another response."""
-        return replace(self, y=X.centred(y) * np.sqrt(X.weights))
+        return replace(self, y=X.centred(y) * np.sqrt(X.weights), original=self.original or self)
 
     def compressed(self) -> Standardised:
         """For tall data, the same inner products in only as many rows as there are columns."""
         m, n = self.columns.shape
-        if n < max(4 * (m + 1), 500):
-            return self
+        return self if n < max(4 * (m + 1), 500) else self._compressed
+
+    @cached_property
+    def _gram_root(self) -> Matrix:
         try:
-            lower = np.linalg.cholesky(self.columns @ self.columns.T)
+            return np.linalg.cholesky(self.columns @ self.columns.T).astype(float, copy=False)
         except np.linalg.LinAlgError:
-            lower = np.zeros((m, m))
+            return np.zeros((len(self.columns),) * 2)
+
+    @cached_property
+    def _compressed(self) -> Standardised:
+        lower, m = (self.original or self)._gram_root, len(self.columns)
         if (lower.diagonal() < 0.03).any():  # Cholesky is fast, but would lose digits here
             both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
-            return replace(self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy())
+            return replace(
+                self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy(), original=None
+            )
         along = np.linalg.solve(lower, self.columns @ self.y)
         residual = self.y - np.linalg.solve(lower.T, along) @ self.columns
         y = np.append(along, np.linalg.norm(residual))
-        return replace(self, columns=np.column_stack([lower, np.zeros(m)]).copy("C"), y=y)
+        return replace(
+            self, columns=np.column_stack([lower, np.zeros(m)]).copy("C"), y=y, original=None
+        )
 
     @property
     def n_terms(self) -> int:

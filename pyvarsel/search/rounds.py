@@ -91,7 +91,7 @@ class _Rounds:
         few = problem.n_units < settings.few_rows
         if latest is found and self.errors.robust and found.working.devices and few:
             # With few rows, the devices can fit a wrong model so well that it never moves.
-            data = problem.standardised(found.data.terms, bundled=True)
+            data = problem.shortlist(found.data.terms)
             plain = Search(problem, data, self.kind, settings)
             plain.meet(found.terms)
             plain.widely()

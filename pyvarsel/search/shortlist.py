@@ -4,7 +4,6 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.linalg.standardised import Standardised
-from pyvarsel.matrices.columns import Columns
 from pyvarsel.problem import Problem
 from pyvarsel.search.ranking import partial_r2, strongest
 from pyvarsel.search.settings import SearchSettings
@@ -15,7 +14,7 @@ def few_enough(problem: Problem, settings: SearchSettings) -> bool:
     """Whether the candidates are so few that they need no screening, however wide they are."""
     if not settings.needs_no_screening(problem.n_candidates, problem.n_units):
         return False
-    spare = problem.n - problem.intercept - problem.width(np.flatnonzero(~problem.columns.constant))
+    spare = problem.n - problem.intercept - problem.columns.widths[~problem.columns.constant].sum()
     return spare >= (0 if problem.response.known_dispersion else problem.n / 4)
 
 
@@ -37,7 +36,6 @@ class Shortlist:
         self.fixed = fixed
         self.overlap: Vector | None = None  # each column's, with the model of the last ranking
         self._ranked: list[Indices] = []
-        self._last: tuple[Columns, Standardised] | None = None
 
     def read(self, working: Working, terms: Terms, also: Terms = ()) -> Standardised:
         """The shortlist given `terms`, with them and `also`. Unless fixed, it takes a pass."""
@@ -48,15 +46,7 @@ class Shortlist:
             best = strongest(problem, shares, df, self.size + 2 * len(terms))
             self._ranked = [*self._ranked, best][-self.remembered :]
             among = np.concatenate(self._ranked)
-        listed = np.array(sorted({*among.tolist(), *terms, *also}), dtype=np.intp)
-        if problem.requires:
-            listed = np.array(problem.with_margins(listed), dtype=np.intp)
-        if self._last is not None:
-            before, data = self._last
-            if before is problem.columns and np.array_equal(listed, data.terms):
-                return data.responding(before, problem.response.y)
-        self._last = problem.columns, problem.standardised(listed, bundled=True)
-        return self._last[1]
+        return problem.shortlist(np.append(among, np.array(terms + also, np.intp)))
 
     def stand_ins(self, problem: Problem, terms: Terms, settings: SearchSettings) -> Indices:
         """Terms that resemble the model. They rank low beside it, but could replace a member."""

@@ -8,6 +8,7 @@ skewed errors, and that it owes its evidence to errors of unequal variance.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import log
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -99,14 +100,17 @@ class Descent:
         self, tests: Tests, free: list[int], price: float
     ) -> Iterator[tuple[str, int, float]]:
         """Each term's evidence by each test that applies to it: the cheap and the weak first."""
-        order = sorted(free, key=lambda at: (tests.wald[at], -at))  # of equals, the later goes
-        few = len(order) if tests.fit is None or tests.fit.separated else self.settings.refitted
-        for batch in (order[:few], order[few:]):
-            paid = tests.exact(batch).tolist()
-            yield from (
-                ("descent", at, x)
-                for at, x in sorted(zip(batch, paid, strict=True), key=lambda pair: pair[1])
-            )
+        wald = tests.wald.tolist()
+        order = sorted(free, key=lambda at: (wald[at], -at))  # of equals, the later goes
+        if tests.fit is None:
+            yield from (("descent", at, wald[at]) for at in order)
+        else:
+            few = len(order) if tests.fit.separated else self.settings.refitted
+            for batch in (order[:few], order[few:]):
+                for paid, at in sorted(
+                    zip(tests.exact(batch), batch, strict=True), key=itemgetter(0)
+                ):
+                    yield "descent", at, paid
         if not order or tests.problem.response.counted or (tests.fit and tests.fit.separated):
             return
         influence = Influence(tests.linear, tests.terms)
@@ -118,9 +122,8 @@ class Descent:
             for at in (at for at in order if tests.terms[at] in self.working.drivers):
                 weighted = Tests(tests.problem.linear(self.working.unclipped), tests.terms)
                 yield "spread", at, weighted.of(tests.terms[at])
-        for at in order:
-            uneven = influence.unevenness[at] > self.settings.uneven
-            if uneven and influence.sandwich_evidence[at] < price:
+        for at in (at for at in order if influence.unevenness[at] > self.settings.uneven):
+            if influence.sandwich_evidence[at] < price:
                 yield from self._by_likelihood(tests, at, price)
 
     def _by_likelihood(

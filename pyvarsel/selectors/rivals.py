@@ -13,19 +13,22 @@ def rivals(
 ) -> dict[int, Terms]:
     """For each of `which`, those `among` that have nearly its evidence in its place, best first."""
     problem, terms = tests.problem, tests.terms
-    listed = np.array(problem.with_margins([*among, *terms]), np.intp)
-    if not which or len(listed) == len(terms):
+    if not which or set(among.tolist()) <= set(terms):
         return dict.fromkeys(which, ())
-    data = tests.linear.standardised(listed).compressed()
+    data = tests.linear.shortlist(np.append(among, np.array(terms, np.intp)))
+    if data.requires:  # a rival takes just one place, so its margins must be in already
+        data = tests.linear.standardised(data.terms)
+    listed, data = data.terms, data.compressed()
     model = LeastSquares(data, data.local(terms))
     (rss, change), (without, lost) = model.swaps(), model.removals()
-    found = {}
+    found: dict[int, Terms] = dict.fromkeys(which, ())
     for term in which:
         row = terms.index(term)
         member, floor = model.members[row], data.floor
         after, df = np.maximum(rss[row], floor), change[row] + lost[member]
         able = np.isfinite(after) & (df > 0)
-        able[[t for t, margins in data.requires.items() if member in margins]] = False
+        for t, margins in data.requires.items():
+            able[t] &= member not in margins
         least = max(float(tests.wald[row]) - settings.rival, settings.rival_floor)
         after[~able] = without[member] + floor
         if tests.fit is None:
@@ -34,6 +37,8 @@ def rivals(
         else:
             rest, statistic = np.full(len(df), tests.dispersion_df), without[member] - after
         near = np.flatnonzero(able & (statistic > least))  # evidence never exceeds its statistic
+        if not len(near):
+            continue
         paid = evidence(statistic[near], df[near], tests.dispersion_df if tests.fit else rest[near])
         order = np.argsort(-paid, kind="stable")
         found[term] = tuple(listed[near[order[paid[order] > least]]].tolist())

@@ -40,15 +40,15 @@ class SecondLook:
         """The promising models that hold `terms`: with one more, and then the best of any size."""
         problem = self.problem
         linear = problem if problem.response.is_linear else problem.linearised(problem.fit(terms))
-        listed = np.union1d(self.among, np.array(terms, np.intp))
-        data = linear.standardised(np.array(problem.with_margins(listed), np.intp), bundled=True)
+        data = linear.shortlist(np.append(self.among, np.array(terms, np.intp)))
         search = Search(linear, data, ExtendedBIC, self.settings, forced=terms)
         (rss, df), spare, floor = search.base.additions(), search.criterion.df, search.data.floor
-        able = np.flatnonzero(np.isfinite(rss) & (df < spare))
-        ratios = max(search.base.rss, floor) / np.maximum(rss[able], floor)
-        alone = evidence((ratios - 1) * (spare - df[able]), df[able], spare - df[able])
+        statistics = (max(search.base.rss, floor) / np.maximum(rss, floor) - 1) * (spare - df)
+        least = self.price / (1 if problem.response.is_linear else 2)  # a score test may understate
+        able = np.flatnonzero((statistics > least) & (df < spare))
+        alone = evidence(statistics[able], df[able], spare - df[able])
         for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
-            if alone[at] > self.price / 2:  # a GLM's score test may understate
+            if alone[at] > least:
                 yield (*terms, int(data.terms[able[at]]))
         if self.working.devices:
             search.around(terms)

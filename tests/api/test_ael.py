@@ -188,12 +188,13 @@ def test_p_adjusted_is_the_f_test_allowing_for_the_terms_left_out(select):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("p", [12, 600])
 def test_rivals_are_the_swaps_that_cost_less_than_six(seed, p):
-    drawn = pv.simulate("ar", n=120, p=p, k=2, rho=0.995, seed=seed)
-    fit = pv.isis_ael(drawn.X, drawn.y, robust=False)
+    drawn = pv.simulate("ar", n=120, p=p, k=0, rho=0.99, seed=seed)
+    y = drawn.y + drawn.X[:, 1] + drawn.X[:, -2]
+    fit = pv.isis_ael(drawn.X, y, robust=False)
 
     def evidence(others, j):
         Z = sm.add_constant(drawn.X[:, [*others, j]])
-        return stats.chi2.isf(sm.OLS(drawn.y, Z).fit().pvalues[-1], 1)
+        return stats.chi2.isf(sm.OLS(y, Z).fit().pvalues[-1], 1)
 
     assert any(fit.rivals.values())
     for j in fit.positions:

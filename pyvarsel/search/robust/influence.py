@@ -80,7 +80,7 @@ def supported(problem: Problem, terms: Terms, price: float) -> Terms:
 
     Among thousands of heavy-tailed columns, some spike will fall on the largest residual.
     """
-    while free := [at for at, term in enumerate(terms) if term in problem.removable(terms)]:
+    while free := list(map(terms.index, problem.removable(terms))):
         paid = Influence(problem, terms).without_best_row[2][free]
         if paid.min() >= price:
             break
