@@ -1,6 +1,6 @@
 """The familywise error and the power of `split_inference` with `isis_ael`, at alpha = 0.05.
 
-python benchmarks/inference.py [--runs 200] [--jobs -1] [--quantile 0.3] [--tails] [CASE ...]
+python benchmarks/inference.py [--runs 200] [--jobs -1] [--quantile 0.3] [CASE ...]
 """
 
 import argparse
@@ -11,8 +11,6 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import pyvarsel as pv
-from pyvarsel.inference.held_out import verdicts
-from pyvarsel.inputs.prepare import prepare
 from pyvarsel.progress import progress
 
 # With every term kept, no selection shields the held-out test, so its far tail shows.
@@ -40,32 +38,13 @@ def one_run(case, seed, given):
     return found[~true].any(), found[true].mean() if true.any() else np.nan, covered.all()
 
 
-def tails(runs, level=0.005, tested=(0, 2, 4, 6)):
-    """How often single tests of noise reject, before and after the small-sample correction."""
-    print("| Design | n | el_test | Held-out test |\n|---|---|---|---|")
-    for design, settings in (("normal", {"k": 0}), ("hetero", {"k": 0}), ("null_skew", {})):
-        for n in (50, 100):
-            plain, corrected = [], []
-            for seed in progress(range(runs), design):
-                drawn = pv.simulate(design, n=n, p=8, seed=seed, **settings)
-                plain += [pv.el_test(drawn.X, drawn.y, drop=f"x{j}").pvalue for j in tested]
-                found = verdicts(prepare(drawn.X, drawn.y).problem, tuple(range(8)), tested, level)
-                corrected += [verdict.pvalue for verdict in found.values()]
-            rates = np.mean(np.array([plain, corrected]) < level, axis=1)
-            print(f"| {design} | {n} | {rates[0]:.3f} | {rates[1]:.3f} |", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--quantile", type=float)
-    parser.add_argument("--tails", action="store_true", help="measure the single tests instead")
     args = parser.parse_args()
-    if args.tails:
-        tails(args.runs)
-        return
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"unknown cases: {', '.join(sorted(unknown))}")
     given = {} if args.quantile is None else {"quantile": args.quantile}

@@ -2,7 +2,8 @@
 
     python benchmarks/real_tables.py [LIST.csv] [--selector bic] [--no-cv]
 
-Each verdict uses statsmodels alone, and needs the ordinary test and the sandwich (HC3) test to agree:
+Each verdict uses statsmodels alone, and needs the ordinary test and the sandwich (HC3) test to
+agree:
 
     missed   a term was left out, yet has p < 1e-5 when added to the chosen model or in the full one
     idle     a term was chosen, yet has p > 0.2 in the model that the user is shown

@@ -48,16 +48,14 @@ def fit_notes(refit: Refit) -> list[str]:
 def selection_notes(frame: ModelFrame, choice: Choice, terms: Terms) -> list[str]:
     """Sentences on the terms whose evidence is not what the refit shows."""
     notes, problem = [], frame.problem
-    if choice.disputed:
+    if listed := _listing(frame.terms, choice.disputed):
         notes.append(
-            f"The robust fit and the refit disagree about {_listing(frame.terms, choice.disputed)}: "
-            "the bulk of the rows shows an effect, and the ordinary test does not, at 5%."
+            f"The robust fit and the refit disagree about {listed}: the bulk of the rows shows an "
+            "effect, and the ordinary test does not, at 5%."
         )
     margins = sorted(set(terms) - set(problem.removable(terms)) - set(problem.keep))
-    if margins and choice.evidence is not None:
-        notes.append(
-            f"In as margins, and so with the p.adjusted of their interaction: {_listing(frame.terms, margins)}."
-        )
+    if choice.evidence is not None and (listed := _listing(frame.terms, margins)):
+        notes.append(f"In as margins, and so with the p.adjusted of their interaction: {listed}.")
     return notes
 
 

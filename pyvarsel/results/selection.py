@@ -111,7 +111,8 @@ class Selection(Record):
             One minus the confidence level.
         method : {"ael", "t", "chi-squared"}, optional
             "ael" inverts the calibrated test of `el_test`, and is the default for the AEL
-            selectors; "chi-squared" inverts its uncalibrated form. "t" is the estimate plus or minus a multiple of its standard error.
+            selectors; "chi-squared" inverts its uncalibrated form. "t" is the estimate plus or
+            minus a multiple of its standard error.
 
         Returns
         -------
@@ -174,7 +175,7 @@ class Selection(Record):
     def summary(self, trace: bool = False) -> Report:
         """The model, its coefficients and the notes, as text that notebooks tabulate.
 
-        `trace=True` shows the whole path, or for `step` the trace that R prints.
+        `trace=True` adds the whole path, or for `step` the trace that R prints.
         """
         return summary.summary(self, options.flag("trace", trace))
 

@@ -111,7 +111,7 @@ def _unflattered(
 
 
 def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
-    """All the terms, if they are few. If the others span one of them, a search must choose which goes."""
+    """All the terms, if they are few. If one is aliased, a search must choose which goes."""
     problem = errors.problem
     if not few_enough(problem, errors.settings) or problem.n_candidates > (
         options.screen_size or np.inf

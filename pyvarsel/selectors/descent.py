@@ -107,10 +107,8 @@ class Descent:
         else:
             few = len(order) if tests.fit.separated else self.settings.refitted
             for batch in (order[:few], order[few:]):
-                for paid, at in sorted(
-                    zip(tests.exact(batch), batch, strict=True), key=itemgetter(0)
-                ):
-                    yield "descent", at, paid
+                pairs = zip(batch, tests.exact(batch), strict=True)
+                yield from (("descent", *pair) for pair in sorted(pairs, key=itemgetter(1)))
         if not order or tests.problem.response.counted or (tests.fit and tests.fit.separated):
             return
         influence = Influence(tests.linear, tests.terms)

@@ -186,9 +186,9 @@ def test_p_adjusted_is_the_f_test_allowing_for_the_terms_left_out(select):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("p", [12, 600])
+@pytest.mark.parametrize("p", [20, 600])
 def test_rivals_are_the_swaps_that_cost_less_than_six(seed, p):
-    drawn = pv.simulate("ar", n=120, p=p, k=0, rho=0.99, seed=seed)
+    drawn = pv.simulate("ar", n=60, p=p, k=0, rho=0.99, seed=seed)
     y = drawn.y + drawn.X[:, 1] + drawn.X[:, -2]
     fit = pv.isis_ael(drawn.X, y, robust=False)
 
