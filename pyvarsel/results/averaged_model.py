@@ -70,17 +70,17 @@ class AveragedModel(FittedModel):
         names = list(self.plain)
         places = np.array([table.position(name) for name in names], np.intp)
         direct, total = table.plain[places], np.zeros((table.n, coef.shape[1]))
-        for j in np.flatnonzero(~direct):  # such as numbers that now come with pandas' NA
-            total += Term((Variable(Column(names[j])),))(table) * coef[j]
         if direct.any():
-            store = table.store(places[direct])
-            total += product(store, coef[direct])
+            total = product(store := table.store(places[direct]), coef[direct])
             if not np.isfinite(total).all():
-                sums = store.moments(np.ones(table.n)).squares
-                for j in np.flatnonzero(direct)[~np.isfinite(sums)]:
-                    Variable(Column(names[j])).read(
-                        table
-                    )  # which refuses infinity, and lets NaN by
+                direct[direct] = np.isfinite(store.moments(np.ones(table.n)).squares)
+                total = (
+                    product(table.store(places[direct]), coef[direct])
+                    if direct.any()
+                    else np.zeros_like(total)
+                )
+        for j in np.flatnonzero(~direct):  # with gaps or infinities, or not stored as plain numbers
+            total = total + Term((Variable(Column(names[j])),))(table) * coef[j]
         return total
 
     def stored(self) -> dict[str, Any]:
