@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextvars import ContextVar
 from types import FrameType
 
 
@@ -33,6 +34,10 @@ class ConvergenceWarning(SelectionWarning):
     """A solver stopped before it reached its tolerance."""
 
 
+# Python's own record of warnings is shared by all threads, so a worker collects ours here.
+collected: ContextVar[list[Warning] | None] = ContextVar("collected", default=None)
+
+
 def caller() -> tuple[FrameType, int]:
     """The frame that called into the package, and how far up it is."""
     frame, level, ours = sys._getframe(), 0, ("pyvarsel.", "r_compat", "contextlib")
@@ -43,5 +48,8 @@ def caller() -> tuple[FrameType, int]:
 
 def warn(caution: Warning) -> str:
     """Issue `caution` at the caller's own line, and return its text."""
-    warnings.warn(caution, stacklevel=caller()[1])
+    if (record := collected.get()) is None:
+        warnings.warn(caution, stacklevel=caller()[1])
+    else:
+        record.append(caution)
     return str(caution)

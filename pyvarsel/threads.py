@@ -21,24 +21,25 @@ R = TypeVar("R")
 # The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_holder = threading.Lock()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. The last of overlapping users restores the caller's setting."""
-    global _users
-    with _lock:
-        if _users == 0:
-            _limit.enter_context(_blas().limit(limits=1))
-        _users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _users -= 1
-            if _users == 0:
-                _limit.close()
+    """Hold BLAS to one thread, unless a call that is under way already does.
+
+    Only the thread that set a limit can lift it, so overlapping calls leave it to the first.
+    """
+    with ExitStack() as stack:
+        if _holder.acquire(blocking=False):
+            stack.callback(_holder.release)
+            stack.enter_context(_blas().limit(limits=1))
+        try:
+            yield
+        except SystemError as error:  # as which Ctrl-C arrives when it interrupts compiled code
+            if KeyboardInterrupt in (type(error.__cause__), type(error.__context__)):
+                raise KeyboardInterrupt from None
+            raise
 
 
 def threaded(

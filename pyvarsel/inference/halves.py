@@ -1,6 +1,5 @@
 """Drawing half-samples, and working on them in parallel."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ import numpy as np
 
 from pyvarsel import options
 from pyvarsel.arrays import Indices
-from pyvarsel.errors import DataError, LimitError, OptionError, SelectionWarning
+from pyvarsel.errors import DataError, LimitError, OptionError, collected, warn
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
 
@@ -55,19 +54,18 @@ def run(
 
     if n_jobs is not None and (n_jobs := options.whole("n_jobs", n_jobs, -1)) == 0:
         raise OptionError("n_jobs must be a positive number, or -1 for every core; got 0")
-    # Threads share the warning filters, so this outer catch restores them and takes any strays.
-    with warnings.catch_warnings(record=True) as strays:
-        done = Parallel(n_jobs)(delayed(_recorded)(task, *job) for job in progress(jobs, label))
+    done = Parallel(n_jobs)(delayed(_recorded)(task, *job) for job in progress(jobs, label))
     raised = [each for _, caught in done for each in caught]
-    raised += [(stray.category, str(stray.message)) for stray in strays]
-    for category, count in Counter(category for category, _ in raised).items():
-        first = next(message for kind, message in raised if kind is category)
-        warnings.warn(f"{count:,} times in {len(jobs):,} {label}: {first}", category, stacklevel=3)
+    for kind, count in Counter(map(type, raised)).items():
+        first = next(each for each in raised if type(each) is kind)
+        warn(kind(f"{count:,} times in {len(jobs):,} {label}: {first}"))
     return [result for result, _ in done]
 
 
-def _recorded(task: Callable[..., T], *job: Any) -> tuple[T, list[tuple[type[Warning], str]]]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SelectionWarning)
-        result = task(*job)
-    return result, [(each.category, str(each.message)) for each in caught]
+def _recorded(task: Callable[..., T], *job: Any) -> tuple[T, list[Warning]]:
+    caught: list[Warning] = []
+    token = collected.set(caught)
+    try:
+        return task(*job), caught
+    finally:
+        collected.reset(token)

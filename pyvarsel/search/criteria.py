@@ -29,10 +29,11 @@ class Criterion(ABC):
         return size * log(self.n) + self.search(size) + self.further(rank - size)
 
     def search(self, size: int) -> float:
-        """2 log choose(p, size): the search prices added up, and so level past p / 2."""
-        p = self.settings.charged_for(self.candidates)
-        j = min(size, p // 2)
-        return 2 * (lgamma(p + 1) - lgamma(j + 1) - lgamma(p - j + 1))
+        """The search prices added up: about 2 log choose(p, size), and level past p / 2."""
+        p = self.settings.charged_for(self.candidates, 2)
+        j, first = max(min(size, p // 2), 1), self.settings.search_price(self.candidates, 1)
+        later = 2 * (lgamma(p) - lgamma(j + 1) - lgamma(p - j + 1))
+        return first + later if size else 0.0
 
     def further(self, columns: int) -> float:
         """What takes a one-column price to the chi-squared with the same tail and more df."""

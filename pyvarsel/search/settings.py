@@ -9,7 +9,8 @@ class SearchSettings:
     # The criterion
     df_charge: float = 3  # the most that a strong model adds to a column's price, past chance
     close: float = 12  # the working response may misjudge a GLM by this, so such models are refit
-    free_candidates: int = 2  # log n already pays for a choice among so few
+    # log n already pays for a choice among so many: for the first term, and once one is in.
+    free_candidates: tuple[int, int] = (2, 5)
 
     # The descent
     refitted: int = 3  # Wald statistics nearly order a GLM's terms, so only the weakest are refit
@@ -73,12 +74,12 @@ class SearchSettings:
         """A search can overfit only as far as its candidates can fill the rows."""
         return self.df_charge * min(candidates / units, 1)
 
-    def charged_for(self, candidates: int) -> int:
-        return max(candidates - self.free_candidates, 1)
+    def charged_for(self, candidates: int, size: int) -> int:
+        return max(candidates - self.free_candidates[size > 1], 1)
 
     def search_price(self, candidates: int, size: int) -> float:
         """What the `size`-th term pays for having been picked from so many: twice the log odds."""
-        return 2 * log(max((self.charged_for(candidates) - size + 1) / max(size, 1), 1))
+        return 2 * log(max((self.charged_for(candidates, size) - size + 1) / max(size, 1), 1))
 
     def shortlist_size(self, units: int, terms: int) -> int:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)

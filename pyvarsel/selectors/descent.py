@@ -52,7 +52,7 @@ class Prices:
         """
         if self.aic:
             return 2.0
-        if self.by_f_test and 2 * size > self.settings.charged_for(self.candidates) + 1:
+        if self.by_f_test and 2 * size > self.candidates + 1:
             return max(log(self.n) * (1 - (size + 1.5) / self.n), 2)
         return log(self.n) + self.settings.search_price(self.candidates, size)
 

@@ -1,5 +1,4 @@
 import pickle
-import warnings
 from functools import partial
 
 import joblib
@@ -11,6 +10,7 @@ from scipy import stats
 
 import pyvarsel as pv
 from pyvarsel.api.resampling import SELECTORS
+from pyvarsel.errors import warn
 from pyvarsel.inference.halves import halves
 from pyvarsel.inputs.prepare import prepare
 
@@ -147,7 +147,7 @@ def test_too_few_rows_for_significance_are_pointed_out(pupils):
 
 def test_warnings_come_back_once(data):
     def grumbling(problem):
-        warnings.warn("unsure", pv.ConvergenceWarning, stacklevel=1)
+        warn(pv.ConvergenceWarning("unsure"))
         return pv.step(problem)
 
     with pytest.warns(pv.ConvergenceWarning, match="4 times.*unsure") as caught:

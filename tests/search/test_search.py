@@ -44,9 +44,9 @@ def test_the_criterion_is_the_documented_formula():
     score = ExtendedBIC(n=50, df=49, tss=10, floor=0, candidates=1000, settings=DEFAULTS)(
         rss=2, rank=3, size=3
     )
-    assert score == pytest.approx(46 * log(0.2) + 3 * log(50) + 2 * log(comb(998, 3)))
+    assert score == pytest.approx(46 * log(0.2) + 3 * log(50) + 2 * log(comb(995, 3) * 998 / 995))
     assert sum(DEFAULTS.search_price(1000, j) for j in (1, 2, 3)) == pytest.approx(
-        2 * log(comb(998, 3))
+        2 * log(comb(995, 3) * 998 / 995)
     )
 
 

@@ -1,65 +1,88 @@
-"""Penalised least squares on a working set of columns, by scikit-learn's coordinate descent.
+"""The elastic net on a working set of columns, by cyclic coordinate descent.
 
-    minimise  sum_i w_i (y_i - f_i'a - z_i'b)² / 2  +  l1 |b|_1  +  l2 |b|² / 2
-
-Descent finds the support quickly but the last digits slowly, so it is cut short and runs in
-single precision. `active_set.finish` checks its answers and goes on from them.
+Descent finds the support and a few digits quickly, and the last digits slowly.
+`active_set.finish` supplies those where they are wanted.
 """
-
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
-from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.compiled import kernel
+from pyvarsel.responses.links import IDENTITY, inverse_link
+from pyvarsel.selectors.lasso.active_set import Data
 
-SWEEPS = 10  # at each penalty
-
-
-@contextmanager
-def quiet_descent() -> Iterator[None]:
-    """Descent is cut short on purpose, so its warnings are noise."""
-    from sklearn.exceptions import ConvergenceWarning
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
+SWEEPS = 10_000  # at one penalty, which glmnet allows a whole path ten times over
+REWEIGHTINGS = 25  # of a GLM at one penalty
 
 
-class Quadratic:
-    """One problem for several penalties. The first `free` rows of `ZT` have no penalty."""
+@kernel
+def descend(data: Data, free: int, coefs: Matrix, l1: Vector, l2: Vector, tolerance: float) -> Mask:
+    """Solve for each row of `coefs` from the one before, and the first from its own value.
 
-    def __init__(self, ZT: Matrix, free: int, y: Vector, weights: Vector, unit: float) -> None:
-        root = np.sqrt(weights)
-        basis, triangle = np.linalg.qr((ZT[:free] * root).T)
-        rows, basis = np.empty((len(ZT) - free + 1, len(y)), np.float32), basis.astype(np.float32)
-        rows[:-1], rows[-1] = ZT[free:], y / unit
-        rows *= root.astype(np.float32)
-        along = rows @ basis
-        rows -= np.dot(along, basis.T)
-        self.Z, self.y, self.unit = rows[:-1].T, rows[-1], unit
-        self.to_free = along @ np.linalg.inv(triangle).T
-        wide = len(rows) > max(2 * len(y), 1000)  # a Gram matrix would outgrow Z
-        self.gram, self.q = False if wide else self.Z.T @ self.Z, self.y @ self.Z
+    A solution stands when no update lowers the weighted mean square by more than `tolerance`.
+    """
+    ZT, y, weights, offset, link = data
+    (m, n), converged = ZT.shape, np.zeros(len(coefs), np.bool_)
+    coef, w, r, squares = coefs[0].copy(), np.empty(n), np.empty(n), np.empty(m)
+    for at in range(len(coefs)):
+        for _ in range(REWEIGHTINGS):
+            if link != IDENTITY or at == 0:
+                eta = coef @ ZT + offset
+                for i in range(n):
+                    mu, slope, _bend = inverse_link(link, eta[i])
+                    w[i], r[i] = weights[i] * max(slope, 1e-9), weights[i] * (y[i] - mu)
+                for j in range(m):
+                    total = 0.0
+                    for i in range(n):
+                        total += w[i] * ZT[j, i] * ZT[j, i]
+                    squares[j] = total
+            sweeps = _solve(ZT, w, r, squares, free, coef, l1[at], l2[at], tolerance)
+            converged[at] = sweeps < SWEEPS if link == IDENTITY else sweeps == 1
+            if converged[at] or sweeps == SWEEPS:
+                break
+        if not np.isfinite(coef).all():
+            converged[at] = False
+            break
+        coefs[at] = coef
+    return converged
 
-    def descend(self, l1: Vector, l2: Vector, start: Vector) -> Matrix:
-        """A row (a, b) for each of the falling penalties, from b = `start`. l2 / l1 is fixed."""
-        import sklearn
-        from sklearn.linear_model import enet_path
 
-        total = l1 / self.unit + l2
-        with sklearn.config_context(skip_parameter_validation=True):
-            b = enet_path(
-                self.Z,
-                self.y,
-                l1_ratio=l1[0] / self.unit / total[0],
-                alphas=total / len(self.y),
-                precompute=self.gram,
-                Xy=self.q,
-                coef_init=(start / self.unit).astype(np.float32),
-                check_input=False,
-                max_iter=SWEEPS,
-                tol=1e-6,
-            )[1].T
-        return np.hstack([self.to_free[-1] - b @ self.to_free[:-1], b]) * self.unit
+@kernel
+def _solve(
+    ZT: Matrix,
+    w: Vector,
+    r: Vector,
+    squares: Vector,
+    free: int,
+    coef: Vector,
+    l1: float,
+    l2: float,
+    tolerance: float,
+) -> int:
+    """Sweep all the columns, and between such sweeps those in the model. Returns the sweeps made.
+
+    `r` holds the residuals times their weights `w`.
+    """
+    everyone = True
+    for sweep in range(1, SWEEPS):
+        largest = 0.0
+        for j in range(len(ZT)):
+            if (coef[j] == 0 and not everyone) or squares[j] == 0:
+                continue
+            z, pull = ZT[j], squares[j] * coef[j]
+            for i in range(len(r)):
+                pull += z[i] * r[i]
+            if j >= free:
+                # The margin keeps a copy of a column in the model from entering on rounding.
+                excess = abs(pull) - l1 * (1 + 1e-9 * (coef[j] == 0))
+                pull = np.sign(pull) * max(excess, 0) * squares[j] / (squares[j] + l2)
+            change = pull / squares[j] - coef[j]
+            if change != 0:
+                coef[j] = pull / squares[j]
+                largest = max(largest, squares[j] * change * change)
+                for i in range(len(r)):
+                    r[i] -= change * w[i] * z[i]
+        if everyone and largest < tolerance:
+            return sweep
+        everyone = largest < tolerance
+    return SWEEPS

@@ -9,7 +9,6 @@ from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.linalg.standardised import duplicates
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
-from pyvarsel.selectors.lasso.coordinate_descent import quiet_descent
 from pyvarsel.selectors.lasso.path import ElasticNet, Point, interpolate
 from pyvarsel.threads import THREADS, serial_blas, threaded
 
@@ -43,7 +42,6 @@ class Lasso:
     converged: bool
 
 
-@quiet_descent()
 @serial_blas()
 def elastic_net(
     problem: Problem, alpha: float, lam: float | str, folds: Indices | None, exact: bool

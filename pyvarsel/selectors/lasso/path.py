@@ -14,7 +14,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.problem import Problem
 from pyvarsel.selectors.lasso.active_set import finish
-from pyvarsel.selectors.lasso.coordinate_descent import Quadratic
+from pyvarsel.selectors.lasso.coordinate_descent import descend
 
 STRETCH = 13  # values of lambda between passes over X
 
@@ -168,7 +168,6 @@ class _WorkingSet:
                 rows = np.ascontiguousarray(vectors * np.sqrt(values.clip(0)))
                 ZT, y, weights = rows[:-1], rows[-1] * net.unit, np.ones(len(rows))
             offset = np.zeros(len(y))
-            self.quadratic = Quadratic(ZT, self.free, y, weights, net.unit)
         self.data = ZT, y, weights, offset, net.response.link
 
     def solve(self, lams: Vector, start: Point, exact: bool) -> tuple[list[Point], Matrix]:
@@ -178,14 +177,12 @@ class _WorkingSet:
         coef = np.append(start.free, np.zeros(len(self.columns)))
         coef[free + np.searchsorted(self.columns, start.columns)] = start.coef
         coefs = np.tile(coef, (len(lams), 1))
+        converged = np.zeros(len(lams), bool)
         if l1[-1]:  # otherwise there is no support to find
-            quadratic = self.quadratic if net.response.is_linear else self._near(coef)
-            stride = 5 if exact else 1  # Newton's steps need only a guess
-            some = slice((len(lams) - 1) % stride, None, stride)
-            found = np.vstack([coef, quadratic.descend(l1[some], l2[some], coef[free:])])
-            coefs = interpolate(found, np.append(start.lam, lams[some]), lams)
-        slack = net.unit * (EXACT if exact else ROUGH)
-        converged = finish(self.data, free, coefs, l1, l2, slack)
+            converged = descend(self.data, free, coefs, l1, l2, (ROUGH * net.unit / 2) ** 2)
+        if exact or not converged.all():
+            slack = net.unit * (EXACT if exact else ROUGH)
+            converged = finish(self.data, free, coefs, l1, l2, slack)
         eta = coefs @ self.ZT + net.offset
         ratios = (
             1 - net.response.deviances(net.response.mean(eta)) @ net.weights / net.null_deviance
@@ -197,11 +194,3 @@ class _WorkingSet:
             for lam, row, support, others in zip(lams, b, b != 0, rest, strict=True)
         ]
         return points, eta
-
-    def _near(self, coef: Vector) -> Quadratic:
-        """The least-squares problem that matches a GLM's deviance to second order at `coef`."""
-        net, linear = self.net, coef @ self.ZT
-        residuals, weights = replace(net.response, weights=net.weights).working(linear + net.offset)
-        floored = np.maximum(weights, 1e-9 * net.weights)  # rows that are fitted all but exactly
-        residuals *= weights / np.maximum(floored, 1e-300)
-        return Quadratic(self.ZT, self.free, linear + residuals, floored, net.unit)

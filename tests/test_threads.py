@@ -1,0 +1,53 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Thread
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import pyvarsel as pv
+from pyvarsel.threads import serial_blas
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+def test_blas_is_restored_after_calls_that_overlap():
+    inside, leave = Event(), Event()
+
+    def overlap():
+        with serial_blas():
+            inside.set()
+            leave.wait()
+
+    with threadpool_limits(2, "blas"):
+        with serial_blas():
+            (other := Thread(target=overlap)).start()
+            inside.wait()
+            during = blas_threads()
+        leave.set()
+        other.join()
+        assert (during, blas_threads()) == ({1}, {2})
+
+
+def test_calls_in_threads_leave_the_warnings_as_they_were():
+    drawn = pv.simulate("note", n=40, p=8)
+    calls = [
+        lambda: pv.stability("step", drawn.X, drawn.y, pairs=3),
+        lambda: pv.lasso(drawn.X, drawn.y, folds=3),
+    ]
+    for call in calls:  # imports may add filters
+        call()
+    with warnings.catch_warnings(record=True, action="always") as seen:
+        filters = list(warnings.filters)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda call: call(), calls * 6))
+        assert warnings.filters == filters
+        warnings.warn("heard", stacklevel=1)
+    assert str(seen[-1].message) == "heard"
+
+
+def test_an_interrupt_inside_compiled_code_is_an_interrupt():
+    with pytest.raises(KeyboardInterrupt), serial_blas():
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
