@@ -3,34 +3,47 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pyvarsel.errors import DataError
+from pyvarsel.inputs.tables.columns import number
 from pyvarsel.inputs.tables.table import refuse_duplicates
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
 
 MISSING = ["", "NA", "NaN", "nan"]
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def tabulate(
-    rows: Iterable[Row], decimal: str | None, sep: str | None = None, narrow: bool = False
-) -> pd.DataFrame:
-    """`sep` is the separator that split the rows, if they come from text.
+class Layout(NamedTuple):
+    decimal: str | None
+    header: bool | None  # None if the user has not said
+    na: Sequence[str]
+    narrow: bool  # whether one column will do
 
-    If `narrow`, one column will do.
-    """
+
+def tabulate(rows: Iterable[Row], layout: Layout, sep: str | None = None) -> pd.DataFrame:
+    """`sep` is the separator that split the rows, if they come from text."""
+    decimal, header, na, narrow = layout
     stripped = ((line, list(map(str.strip, cells))) for line, cells in rows)
     filled: Iterator[Row] = ((line, cells) for line, cells in stripped if any(cells))
     if narrow:
         filled = iter(held := list(filled))
         narrow = all(len(cells) == 1 for _, cells in held)
     line, names = _header(filled, 1 if narrow else 2)
+    if header is False:
+        filled, names = chain([(line, names)], filled), [f"V{j + 1}" for j in range(len(names))]
+    elif header is None and all(x in (*MISSING, *na) or _NUMBER.fullmatch(x) for x in names):
+        raise DataError(
+            f"line {line} holds only numbers; use --no-header to call the columns V1, V2, ..., "
+            "or --header if those are their names"
+        )
     if (first := next(filled, None)) is None:
         raise DataError("the file has a header but no rows")
     # R's write.table gives the row names no cell in the header.
@@ -40,13 +53,13 @@ def tabulate(
     body = io.StringIO()
     writer = csv.writer(body, delimiter=";", lineterminator="\n")
     width = max((j + 1 for j, name in enumerate(names) if name))
-    for number, cells in chain([first], filled):
+    for last, cells in chain([first], filled):
         if len(cells) < width or any(cells[width:]):
             raise DataError(
-                f"line {number} has {len(cells)} fields, but the header in line {line} names "
+                f"line {last} has {len(cells)} fields, but the header in line {line} names "
                 f"{width}; correct it, or use --skip for lines above the header, or --sep"
             )
-        writer.writerow(cells[:width])
+        writer.writerow(["" if x in na else x for x in cells[:width]] if na else cells[:width])
     frame = pd.read_csv(
         io.BytesIO(_with_points(body.getvalue(), decimal, sep).encode()),
         sep=";",
@@ -55,9 +68,16 @@ def tabulate(
         na_values=MISSING,
         low_memory=False,
     )
-    frame = _named(frame, names[:width], line)
-    _refuse_totals(frame, number)
+    frame = _named(marked(frame, na), names[:width], line)
+    _refuse_totals(frame, last)
     return frame
+
+
+def marked(table: pd.DataFrame, na: Sequence[str]) -> pd.DataFrame:
+    """With the values in `na` made missing, also where -999 is stored as -999.0."""
+    if not na:
+        return table
+    return table.mask(table.isin([*na, *map(number, na)]))
 
 
 def _header(rows: Iterator[Row], least: int) -> Row:
@@ -107,8 +127,8 @@ def _with_points(body: str, decimal: str | None, sep: str | None) -> str:
             return body  # a column with such commas is refused if the formula uses it
         raise DataError(f"the file has the number {clash[0]}, which contradicts --decimal {mark}")
     plain = str.maketrans({_OTHER_MARK[mark]: None, mark: "."})
-    number = _cell(rf"(?:{_digits(mark)})?(?:\{mark}\d+)?")
-    return re.sub(number, lambda match: match[0].translate(plain), body)
+    pattern = _cell(rf"(?:{_digits(mark)})?(?:\{mark}\d+)?")
+    return re.sub(pattern, lambda match: match[0].translate(plain), body)
 
 
 def _digits(mark: str) -> str:

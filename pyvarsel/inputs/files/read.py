@@ -6,9 +6,10 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
 from os import PathLike
@@ -19,13 +20,27 @@ import pandas as pd
 
 from pyvarsel import options
 from pyvarsel.errors import DataError, LimitError, OptionError
-from pyvarsel.inputs.files.layout import Row, tabulate
+from pyvarsel.inputs.files import statistical
+from pyvarsel.inputs.files.layout import Layout, Row, marked, tabulate
 from pyvarsel.inputs.syntax import listing
+from pyvarsel.inputs.tables.labelled import with_labels
 
 MAX_BYTES = 2**30
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_BLANKS = " "  # as a separator: any run of spaces and tabs
+
+# The flags that apply to each format, beside --na.
+_CELLS = ("decimal", "skip", "header")
+_TEXT = (*_CELLS, "encoding", "sep")
+_FLAGS = {
+    **dict.fromkeys(_WORKBOOKS, (*_CELLS, "sheet")),
+    **dict.fromkeys(_PARQUET, ()),
+    **dict.fromkeys([*statistical.READSTAT, statistical.R_OBJECT], ("encoding",)),
+    **dict.fromkeys(statistical.R_WORKSPACES, ("encoding", "sheet")),
+}
 
 
 def read_table(
@@ -36,9 +51,11 @@ def read_table(
     decimal: str | None = None,
     sheet: str | int | None = None,
     skip: int | None = None,
+    header: bool | None = None,
+    na: Sequence[str] = (),
     narrow: bool = False,
 ) -> pd.DataFrame:
-    """Read CSV or TSV (also compressed), Excel or Parquet, as the file's name says.
+    """Read text, a workbook, Parquet or a statistical program's file, as its name says.
 
     Parameters
     ----------
@@ -49,25 +66,39 @@ def read_table(
     sep, decimal : str, optional
         The separator and the decimal mark, where the file leaves them in doubt.
     sheet : str or int, optional
-        A sheet's name, or its number from 1. Needed if several sheets hold something.
+        A sheet's name, or its number from 1; or a data frame's name in an R workspace.
     skip : int, optional
         How many lines stand above the header. A plain title needs none.
+    header : bool, optional
+        Whether the first row has the names. By default it does, and one of numbers is refused.
+    na : sequence of str
+        Further values that stand for a missing one.
     narrow : bool
         Whether a single column may be meant, and not a sign of a wrong separator.
     """
     suffix = Path(path).suffix.lower()
+    given = {"encoding": encoding, "sep": sep, "decimal": decimal, "sheet": sheet, "skip": skip}
+    for flag, value in (given | {"header": header}).items():
+        if value is not None and flag not in _FLAGS.get(suffix, _TEXT):
+            name = "no-header" if value is False else flag
+            raise OptionError(f"--{name} does not apply to a file such as {path}")
     skip = options.whole("--skip", skip or 0)
     if decimal is not None:
         options.one_of("--decimal", decimal, (".", ","))
+    layout = Layout(decimal, header, na, narrow)
     if suffix in _WORKBOOKS:
-        return tabulate(_sheet_rows(path, sheet, skip), decimal, None, narrow)
-    if sheet is not None:
-        raise OptionError(f"--sheet applies only to a workbook, and {path} is not one")
-    if suffix in (".parquet", ".pq"):
-        return _parquet(path)
-    lines = _decode(_bytes(path), encoding or "utf-8", path)[skip:]
-    sep = _separator(lines, sep)
-    return tabulate(_text_rows(lines, sep, skip), decimal, sep, narrow)
+        return tabulate(_sheet_rows(path, sheet, skip), layout)
+    if suffix in _PARQUET:
+        return marked(_parquet(path), na)
+    if suffix not in _FLAGS:
+        lines = _decode(_bytes(path), encoding or "utf-8", path)[skip:]
+        sep = _separator(lines) if sep is None else _given_separator(sep)
+        return tabulate(_text_rows(lines, sep, skip), layout, sep)
+    if suffix in statistical.READSTAT:
+        table, labels = statistical.by_readstat(path, suffix, encoding)
+    else:
+        table, labels = statistical.by_rdata(path, suffix, encoding, sheet)
+    return marked(with_labels(marked(table, na), labels), na)  # by a code, or by its label
 
 
 def _bytes(path: str | PathLike[str]) -> bytearray:
@@ -102,18 +133,24 @@ def _decode(data: bytearray, encoding: str, path: object) -> list[str]:
     return io.StringIO(text, newline=None).readlines()
 
 
-def _separator(lines: list[str], sep: str | None) -> str:
-    if sep is not None:
-        sep = "\t" if sep in ("\\t", "tab") else sep
-        if len(sep) != 1 or sep in '"\r\n':
-            raise OptionError(f"--sep must be one character, or 'tab'; got {sep!r}")
-        return sep
-    sample = ""
-    for line in islice(filter(str.strip, lines), 30):
-        sample += line[:100_000]
-        if len(sample) > 20_000:
-            break
-    present = [mark for mark in ",;\t|" if mark in sample] or [","]
+def _given_separator(sep: str) -> str:
+    sep = {"\\t": "\t", "tab": "\t", "space": _BLANKS}.get(sep, sep)
+    if len(sep) != 1 or sep in '"\r\n':
+        raise OptionError(f"--sep must be one character, 'tab' or 'space'; got {sep!r}")
+    return sep
+
+
+def _separator(lines: list[str]) -> str:
+    """Judged by the rows of data, since titles and names may hold any mark."""
+    filled = list(islice(filter(str.strip, lines), 60))
+    rows = [line[:100_000] for line in filled[len(filled) // 2 :]]
+    rows = rows[: max(2, 20_000 // max(map(len, rows), default=1))]
+    sample, bare = "".join(rows), [re.sub(r'"[^"]*"', "x", row) for row in rows]
+    present = [mark for mark in ",;\t|" if any(mark in row for row in bare)]
+    ragged = present == ["\t"] and len({row.count("\t") for row in bare}) > 1
+    if not present or ragged:
+        several = all(len(row.split()) > 1 for row in (*filled[:1], *bare))
+        return _BLANKS if several else (*present, ",")[0]
     if len(present) == 1:  # nothing to decide, and the detector is slow to import
         return present[0]
     from clevercsv import Detector
@@ -125,6 +162,8 @@ def _separator(lines: list[str], sep: str | None) -> str:
 
 
 def _text_rows(lines: list[str], sep: str, skip: int) -> Iterator[Row]:
+    if sep == _BLANKS:  # as for R's read.table, which also skips comments
+        lines = ["" if x.startswith("#") else x.replace("\t", " ").strip() for x in lines]
     reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
     start = skip + 1
     try:

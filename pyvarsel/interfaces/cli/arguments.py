@@ -10,7 +10,7 @@ import pyvarsel
 from pyvarsel.errors import OptionError
 from pyvarsel.responses import DEFAULT, FAMILIES
 
-READING = ("encoding", "sep", "decimal", "sheet", "skip")
+READING = ("encoding", "sep", "decimal", "sheet", "skip", "header", "na")
 SHARED = ("keep", "weights", "max_terms", "missing")
 GLM = ("family", "offset")
 AEL = (*GLM, "criterion", "algorithm", "likelihood", "screen_size", "robust")
@@ -47,7 +47,7 @@ def parse(argv: Sequence[str] | None) -> Given:
     if ("formula" in given) == ("predict" in given):
         raise UsageError("give a FORMULA to select terms, or else --predict MODEL.json")
     if "predict" in given:
-        own = {"file", "predict", "offset", *READING}
+        own = {"file", "predict", "offset", "unseen", *READING}
         own |= {"interval", "level", "weights"} if "interval" in given else set()
         refuse(given, given.keys() - own, "--predict" + " without --interval" * ("level" in given))
         return given
@@ -104,7 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     switch: dict[str, Any] = {"action": "store_const", "const": True}
     add = command.add_argument
-    add("file", metavar="FILE", help="CSV or TSV (also gzipped), Excel or Parquet; - reads stdin")
+    add("file", metavar="FILE", help="text, Excel, Parquet, Stata, SPSS, SAS or R; - reads stdin")
     add(
         "formula",
         metavar="FORMULA",
@@ -121,14 +121,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--save", metavar="MODEL.json", type=Path, help="store the chosen model")
     add("--predict", metavar="MODEL.json", type=Path, help="print its predictions for FILE, as CSV")
     add("--interval", choices=["confidence", "prediction"], help="with --predict; see --level")
+    add("--unseen", choices=["raise", "nan"], help="with --predict: nan gives NA for a new level")
 
     add = command.add_argument_group("the model").add_argument
     add("--keep", metavar="TERM", action="append", help="force a term in; may be repeated")
-    add("--weights", metavar="COLUMN", help="precision weights, as in R's lm")
+    add("--weights", metavar="COLUMN", help="or an expression: precision weights, as in R's lm")
     add("--max-terms", metavar="N", type=int, help="choose at most this many terms")
-    add("--missing", choices=["drop", "raise", "mean"], help="default: drop incomplete rows")
+    add("--missing", choices=["drop", "raise", "mean"], help="default: drop up to half of the rows")
     add("--family", choices=FAMILIES, help="default: gaussian")
-    add("--offset", metavar="COLUMN", help="added to the linear predictor")
+    add("--offset", metavar="COLUMN", help="or an expression, such as 'log(t)': a known term")
 
     add = command.add_argument_group("the methods").add_argument
     add("--criterion", choices=["bic", "aic"], help="AEL (default: bic) and step (default: aic)")
@@ -157,10 +158,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command.add_argument_group("the file").add_argument
     add("--encoding", help="such as utf-8, gbk or cp1252")
-    add("--sep", help="the character between fields, or tab")
+    add("--sep", help="the character between fields, tab, or space for any blanks")
     add("--decimal", help="the decimal mark")
-    add("--sheet", help="an Excel sheet's name, or its number from 1")
+    add("--sheet", help="a sheet's name or number, or a table's name in an .rda")
     add("--skip", metavar="N", type=int, help="lines above the header")
+    add("--header", action=argparse.BooleanOptionalAction, help="without one: V1, V2, ...")
+    add("--na", metavar="TEXT", action="append", help="a missing value's code; may be repeated")
     return command
 
 

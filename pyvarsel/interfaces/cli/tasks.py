@@ -52,7 +52,7 @@ def perform(table: Any, given: Given) -> Outcome:
 def predictions(given: Given, read: Callable[..., Any]) -> str:
     """CSV with a line for each row of the table."""
     fit = pyvarsel.load(given["predict"])
-    settings = pick(given, ("interval", "offset", "weights"))
+    settings = pick(given, ("interval", "offset", "weights", "unseen"))
     values = fit.predict(read(narrow=True), alpha=_alpha(given), **settings)
     table = values if isinstance(values, pd.DataFrame) else values.to_frame("fit")
     return table.to_csv(index=False, na_rep="NA", lineterminator="\n")

@@ -102,7 +102,7 @@ def test_skip(read):
     [
         ("", {}, "empty"),
         ("a,b\n", {}, "no rows"),
-        ("a b\n1 2\n", {}, "--sep"),
+        ("a:b\n1:2\n", {}, "--sep"),
         ("a,b,a\n1,2,3\n", {}, "duplicate column names: 'a'"),
         ("a,b,c\n1,2,3\n4,5\n", {}, "line 3 has 2 fields"),
         ("a,b\n1,2\n4,5,6\n", {}, "line 3 has 3 fields"),
