@@ -37,12 +37,13 @@ def lasso(
     folds: Any = 10,
     seed: int = 0,
     exact: bool | None = None,
+    grid: Any = None,
     family: str | None = None,
     offset: Any = None,
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> Selection:
     """Select by the lasso or the elastic net, with the conventions of R's glmnet.
 
@@ -61,14 +62,17 @@ def lasso(
         lambda with the lowest, or a value, which needs no cross-validation.
     alpha : float
         From 0 (ridge) to 1 (lasso).
-    folds : int or vector
-        The number of folds, or a fold id for each row.
+    folds : int, vector or splits
+        The number of folds, a fold id for each row, or scikit-learn's pairs of training and test
+        positions, as from `KFold(5).split(data)`.
     seed : int
         Fixes the folds when only their number is given.
     exact : bool, optional
         Solve the whole path and every fold to rounding error, and not only as closely as
         glmnet's default does. By default that is done up to 100 rows or 100 columns. The
         coefficients that are returned are always exact.
+    grid : vector, optional
+        The values of lambda to cross-validate, in place of glmnet's. Each is solved exactly.
     family, offset, weights, missing
         As in `isis_ael`.
     keep : name or names, optional
@@ -82,15 +86,34 @@ def lasso(
         With the penalised `coef`. `path` has a row for each lambda, and `details` has `lambda`
         and, after cross-validation, `lambda_min` and `lambda_1se`.
     """
+    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    return lasso_with_path(frame, lam, alpha, folds, seed, exact, grid)[0]
+
+
+def lasso_with_path(
+    frame: ModelFrame,
+    lam: float | str,
+    alpha: float,
+    folds: Any,
+    seed: int,
+    exact: bool | None = None,
+    grid: Any = None,
+) -> tuple[Selection, Lasso]:
+    """Also the solution at every lambda, which the R package keeps."""
     lam = one_of("lam", lam, ["1se", "min"]) if isinstance(lam, str) else number("lam", lam)
     alpha, seed = number("alpha", alpha, 0, 1), whole("seed", seed)
     exact = None if exact is None else flag("exact", exact)
-    folds = whole("folds", folds, 3) if np.ndim(folds) == 0 else folds
-    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    folds = folds if np.iterable(folds) and not isinstance(folds, str) else whole("folds", folds, 3)
     problem = frame.problem
     ids = _fold_ids(folds, seed, frame) if isinstance(lam, str) else None
+    if grid is not None:
+        if ids is None or exact is False or problem.max_terms is not None:
+            raise OptionError("grid goes without a numeric lam, exact=False and max_terms")
+        grid, exact = np.unique([number("grid", x) for x in np.ravel(grid).tolist()])[::-1], True
+        if len(grid) < 2:
+            raise OptionError("grid needs two values or more; give a single one as lam")
     exact = min(problem.columns.store.shape) <= SMALL if exact is None else exact
-    fit = elastic_net(problem, alpha, lam, ids, exact)
+    fit = elastic_net(problem, alpha, lam, ids, exact, grid)
 
     notes, lams = [], {"lambda": fit.lam, "alpha": alpha}
     if fit.validation is not None:
@@ -108,7 +131,7 @@ def lasso(
         alerts.append(ConvergenceWarning(_UNCONVERGED))
     heading = "dev_ratio" if fit.validation is None else "cvm"
     choice = Choice(fit.terms, heading, coef=fit.coef, notes=notes, cautions=alerts, details=lams)
-    return selection(frame, choice, "lasso", _path(fit, frame), intervals=None)
+    return selection(frame, choice, "lasso", _path(fit, frame), intervals=None), fit
 
 
 def _fold_ids(folds: Any, seed: int, frame: ModelFrame) -> Indices:
@@ -116,6 +139,9 @@ def _fold_ids(folds: Any, seed: int, frame: ModelFrame) -> Indices:
     n = frame.problem.n
     if isinstance(folds, int):
         return np.random.default_rng(seed).permutation(n) % min(folds, n)
+    folds = folds if hasattr(folds, "shape") else list(folds)
+    if isinstance(folds, list) and folds and all(isinstance(x, tuple | list) for x in folds):
+        folds = _from_splits(folds, len(frame.rows))
     given = by_row(folds, "folds", len(frame.rows))
     if isinstance(given, Factor):
         given = np.where(given.codes < 0, np.nan, given.codes)
@@ -124,6 +150,23 @@ def _fold_ids(folds: Any, seed: int, frame: ModelFrame) -> Indices:
     names, ids = np.unique(given, return_inverse=True)
     if len(names) < 3:
         raise OptionError(f"folds must name at least 3 folds; got {len(names)}")
+    return ids
+
+
+def _from_splits(splits: list[Any], n: int) -> Indices:
+    rows = np.arange(n)
+
+    def is_partition(parts: Any) -> bool:
+        return np.array_equal(np.sort(np.concatenate(list(map(np.ravel, parts)))), rows)
+
+    paired = all(len(split) == 2 and is_partition(split) for split in splits)
+    if not (paired and is_partition(test for _, test in splits)):
+        raise OptionError(
+            f"splits in folds must test each of the {n:,} rows once, and train on all the others"
+        )
+    ids = np.empty(n, np.intp)
+    for fold, (_, test) in enumerate(splits):
+        ids[np.asarray(test, dtype=np.intp)] = fold
     return ids
 
 

@@ -11,8 +11,8 @@ from pyvarsel.api.labelling import selection
 from pyvarsel.arrays import Terms
 from pyvarsel.errors import ConvergenceWarning, LimitError, OptionError, SelectionWarning
 from pyvarsel.inputs import syntax
-from pyvarsel.inputs.formula.coding import MAX_CELLS
 from pyvarsel.inputs.formula.resolve import Formula, resolve
+from pyvarsel.inputs.limits import MAX_CELLS
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.tables.table import as_table
@@ -47,7 +47,7 @@ def step(
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> Selection:
     """Add or drop one term at a time while AIC falls, making the moves of R's `step`.
 
@@ -80,7 +80,7 @@ def step(
     Returns
     -------
     Selection
-        Its `path` is R's `$anova`.
+        Its `path` is R's `$anova`, and `details["order"]` has its `positions` in R's order.
     """
     k, trace = number("k", k), flag("trace", trace)
     if direction is not None:
@@ -121,7 +121,8 @@ def step(
         visits.append(replace(visit, moves=None))
     if not all(visit.converged for visit in visits):
         cautions.append(ConvergenceWarning(_UNCONVERGED))
-    details = {"direction": direction, "k": k} | ({"trace": "".join(text)} if text else {})
+    details = {"direction": direction, "k": k, "order": list(visits[-1].members)}
+    details |= {"trace": "".join(text)} if text else {}
     wide = problem.columns.store.shape[1] + problem.intercept >= problem.n
     choice = Choice(visits[-1].members, "AIC", cautions=cautions, details=details, screened=wide)
     return selection(frame, choice, "step", _anova(visits, frame))

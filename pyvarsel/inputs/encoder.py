@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyvarsel.arrays import Matrix, Vector
+from pyvarsel import options
+from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.errors import DataError
 from pyvarsel.inputs.formula.terms import GivenTerm, Source, Term, Variable
 from pyvarsel.inputs.tables.table import Numbered, Table, as_array, as_table
 from pyvarsel.inputs.tables.vectors import numbers
+
+UNSEEN = ("raise", "nan")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Recipe:
     needs_offset: bool = False  # one came as a vector
     width: int | None = None  # of X; None after a formula, whose data must come with names
     named: bool = True
+    fills: bool = False  # whether means stand in for missing values
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,28 @@ class Encoder:
     intercept: bool
     recipe: Recipe
     positions: Mapping[str, int]  # where X had the columns that are needed
+    means: Vector | None = None  # of the model matrix, if they stand in for missing values
 
-    def __call__(self, new: Any, offset: Any = None) -> tuple[Matrix, Vector]:
+    def __call__(
+        self, new: Any, offset: Any = None, unseen: str = "raise"
+    ) -> tuple[Matrix, Vector]:
         """The model matrix and the offset. An `offset` given here replaces the fit's own."""
-        table = self.table(new)
-        blocks = [np.ones((table.n, int(self.intercept))), *(term(table) for term in self.terms)]
-        return np.hstack(blocks), self._offset(table, offset)
+        table, lenient = self.table(new), options.one_of("unseen", unseen, UNSEEN) == "nan"
+        unknown = np.zeros(table.n, bool)
+        blocks = (
+            self.block(t, table, unknown if lenient else None) for t in range(len(self.terms))
+        )
+        Z = np.hstack([np.ones((table.n, int(self.intercept))), *blocks])
+        Z[unknown] = np.nan
+        return Z, self._offset(table, offset)
+
+    def block(self, t: int, table: Table, unseen: Mask | None = None) -> Matrix:
+        """The columns of one term."""
+        values = self.terms[t](table, unseen)
+        if self.means is None:
+            return values
+        first = self.intercept + sum(term.width for term in self.terms[:t])
+        return np.where(np.isnan(values), self.means[first : first + values.shape[1]], values)
 
     def _offset(self, table: Table, offset: Any) -> Vector:
         if offset is not None and not isinstance(offset, str) and np.ndim(offset) == 0:

@@ -24,7 +24,7 @@ class Gaps:
     """The rows still in use, and the record of those lost."""
 
     rows: Mask
-    policy: str
+    policy: str | None  # None drops rows, but no more than half
     counts: Counter[str] = field(default_factory=Counter)
     dropped: int = 0
     in_predictors: bool = False
@@ -50,21 +50,23 @@ class Gaps:
                 self._record(terms[t], counts[j], firsts[j])
             lost |= missing.any(axis=1)
             done += block.shape[1]
-        if self.policy == "drop":
+        if self.policy != "mean":
             self.in_predictors = True
             self._remove(used[lost])
 
     def require_enough(self) -> None:
         n = int(np.count_nonzero(self.rows))
-        # A handful of rows may be all there is, but is no stand-in for a larger sample.
-        if n >= MIN_ROWS and (n >= min(10, self.dropped) or not self.in_predictors):
+        unasked = self.policy is None and self.dropped > n
+        if n >= MIN_ROWS and not unasked:
             return
         if not self.dropped:
             raise DataError(f"at least {MIN_ROWS} rows with positive weight are needed; got {n}")
-        advice = '; leave those columns out, or use missing="mean"' if self.in_predictors else ""
+        choices = ["leave those columns out", 'use missing="mean"'] * self.in_predictors
+        choices += ['use missing="drop" to go on with those rows'] * (n >= MIN_ROWS)
         raise DataError(
-            f"only {n} of {n + self.dropped:,} rows are complete, which is too few: values are "
-            f"missing in {self._culprits()}{advice}"
+            f"only {n:,} of {n + self.dropped:,} rows are complete, which is "
+            f"{'too few' if n < MIN_ROWS else 'under half'}: values are missing in "
+            f"{self._culprits(20)}" + "; " * bool(choices) + ", or ".join(choices)
         )
 
     def notes(self) -> list[str]:
@@ -73,8 +75,8 @@ class Gaps:
         rows = "1 row was" if self.dropped == 1 else f"{self.dropped:,} rows were"
         return [f"{rows} dropped for missing values in {self._culprits()}."]
 
-    def _culprits(self) -> str:
-        return listing([name for name, _ in self.counts.most_common()])
+    def _culprits(self, most: int = 6) -> str:
+        return listing([name for name, _ in self.counts.most_common()], most)
 
     def _record(self, name: str, count: int, first: int) -> None:
         if self.policy == "raise":

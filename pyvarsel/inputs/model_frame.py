@@ -45,11 +45,15 @@ class ModelFrame:
         return f"{self.response} ~ " + (" + ".join(parts) or "1")
 
     def encoder(self, terms: Iterable[int]) -> Encoder:
-        chosen = tuple(self.terms.term(int(t)) for t in terms)
+        terms = list(map(int, terms))
+        chosen = tuple(map(self.terms.term, terms))
         names = [name for term in chosen for name in term.columns]
         names += [name for source in self.recipe.offsets for name in source.columns]
         positions = {name: j for name in names if (j := self.terms.positions.get(name)) is not None}
-        return Encoder(chosen, self.problem.intercept, self.recipe, positions)
+        means, weights = None, self.problem.response.weights
+        if self.recipe.fills:  # filling a column with its mean leaves that mean as it was
+            means = weights @ self.problem.matrix(terms) / weights.sum()
+        return Encoder(chosen, self.problem.intercept, self.recipe, positions, means)
 
     def find(self, names: Any, argument: str) -> Terms:
         """The numbers of the terms that the option `argument` names, in the order given."""

@@ -12,8 +12,8 @@ from pyvarsel.arrays import Mask, Vector
 from pyvarsel.errors import DataError, OptionError
 from pyvarsel.inputs.encoder import Recipe
 from pyvarsel.inputs.formula.coding import Candidates, code
-from pyvarsel.inputs.formula.resolve import Formula, all_columns, resolve
-from pyvarsel.inputs.formula.terms import Column, Source
+from pyvarsel.inputs.formula.resolve import Formula, all_columns, resolve, source_of
+from pyvarsel.inputs.formula.terms import Source
 from pyvarsel.inputs.missing import Gaps, fill
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.syntax import listing, quote
@@ -23,6 +23,8 @@ from pyvarsel.inputs.tables.table import Numbered, Table, as_table
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.problem import Problem
 from pyvarsel.responses import family_named
+
+POLICIES = ("drop", "raise", "mean")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def prepare(
     offset: Any = None,
     family: str | None = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> ModelFrame:
     """Read `(formula, data)` or `(X, y)`, or apply `keep` and `max_terms` to a `ModelFrame`."""
     if isinstance(first, ModelFrame):
@@ -62,7 +64,7 @@ def prepare(
         response,
         lambda rows: code(formula, rows),
         recipe,
-        lambda rows: notes + formula.leave_out_identifiers(rows),
+        lambda rows: notes + formula.review(rows),
         formula.intercept,
         *(weights, offset, family, missing),
     )
@@ -117,22 +119,24 @@ def assemble(
     weights: Any = None,
     offset: Any = None,
     family: str | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
+    subset: Mask | None = None,
 ) -> ModelFrame:
-    """Settle the rows, and build the problem on them."""
+    """Settle the rows, among those of any `subset`, and build the problem on them."""
     kind = family_named(family)
-    policy = options.one_of("missing", missing, ("drop", "raise", "mean"))
-    gaps, w = Gaps(np.ones(table.n, bool), policy), np.ones(table.n)
+    policy = None if missing is None else options.one_of("missing", missing, POLICIES)
+    subset = np.ones(table.n, bool) if subset is None else subset
+    gaps, w = Gaps(subset, policy), np.ones(table.n)
     if weights is not None:
-        w = vectors.check_weights(vectors.numbers(weights, "weights", table))
-        gaps.rows = w != 0
+        w = vectors.check_weights(np.where(subset, vectors.numbers(weights, "weights", table), 1))
+        gaps.rows = subset & (w != 0)
         gaps.drop("weights", np.isnan(w))
     gaps.require_enough()
     notes = screen_columns(gaps.rows)
     if zeros := np.count_nonzero(w == 0):
         notes.append(f"Rows with weight 0 were left out: {zeros:,}.")
     gaps.drop(response.name, absent(response.reading))
-    recipe, shift = _offset(table, recipe, offset, gaps)
+    recipe, shift = _offset(table, replace(recipe, fills=policy == "mean"), offset, gaps)
 
     def build() -> ModelFrame:
         gaps.require_enough()
@@ -156,6 +160,7 @@ def assemble(
         note = f"Missing values were replaced by means in {listing(list(filled.counts))}."
         problem = fill(frame.problem, suspects)
         frame = replace(frame, problem=problem, notes=(*frame.notes, note))
+    vectors.check_offset(frame.problem.response.offset, intercept, kind)
     vectors.require_variation(frame.problem.response, response.name)
     return frame
 
@@ -163,8 +168,9 @@ def assemble(
 def _offset(table: Table, recipe: Recipe, offset: Any, gaps: Gaps) -> tuple[Recipe, Vector]:
     """The sum of the formula's offsets and the argument."""
     sources: tuple[Source, ...] = recipe.offsets
-    if isinstance(offset, str) and all(source.name != offset for source in sources):
-        sources += (Column(offset),)
+    if isinstance(offset, str):
+        named = source_of(offset, table)
+        sources += (named,) * all(source.spelling != named.spelling for source in sources)
     parts = [(x.name, as_numbers(x.learn(table, gaps.rows), x.name)) for x in sources]
     if given := offset is not None and not isinstance(offset, str):
         parts.append(("offset", vectors.numbers(offset, "offset", table)))

@@ -8,7 +8,8 @@ import numpy as np
 
 from pyvarsel.inputs.encoder import Encoder, Recipe
 from pyvarsel.inputs.formula.expressions import Expression, StoredExpression
-from pyvarsel.inputs.formula.terms import MAX_LEVELS, Column, Source, Term, Variable
+from pyvarsel.inputs.formula.terms import Column, Source, Term, Variable
+from pyvarsel.inputs.limits import MAX_LEVELS
 
 
 def encoder_to_dict(encoder: Encoder) -> dict[str, Any]:
@@ -20,6 +21,7 @@ def encoder_to_dict(encoder: Encoder) -> dict[str, Any]:
         "needs_offset": recipe.needs_offset,
         "width": recipe.width,
         "named": recipe.named,
+        "means": encoder.means,
         "positions": encoder.positions if recipe.width else dict.fromkeys(encoder.positions, 0),
     }
 
@@ -50,7 +52,9 @@ def encoder_from_dict(
     offsets = tuple(map(source, stored["offsets"]))
     recipe = Recipe(offsets, bool(stored["needs_offset"]), width, bool(stored["named"]))
     positions = {name: range(width or 1).index(j) for name, j in stored["positions"].items()}
-    return Encoder(tuple(terms), intercept, recipe, positions)
+    if (means := stored.get("means")) is not None:
+        means = np.array(means, dtype=float).reshape(intercept + sum(term.width for term in terms))
+    return Encoder(tuple(terms), intercept, recipe, positions, means)
 
 
 def _variable(variable: Variable, full: bool) -> dict[str, Any]:

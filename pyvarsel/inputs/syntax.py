@@ -12,9 +12,11 @@ from pyvarsel.errors import FormulaError, LimitError
 MAX_DEPTH = 50
 
 _LETTER = r"""[^\s`'"()\[\]{}+\-*/:^~,=<>!&|%@#;\\$?]"""
+_PACKAGES = "base::|stats::|splines::"
 _TOKEN = re.compile(
     rf"""`(?:[^`\\]|\\.)*+` | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
-    | [0-9.]++[eE][-+][0-9]+ | {_LETTER}+ | %in% | %/% | %% | \*\* | // | [<>=!]= | \S""",
+    | [0-9.]++[eE][-+][0-9]+ | (?:{_PACKAGES})?{_LETTER}+
+    | %in% | %/% | %% | \*\* | // | [<>=!]= | \S""",
     re.VERBOSE | re.DOTALL,
 )
 _WORD = re.compile(_LETTER)
@@ -28,7 +30,7 @@ _ESCAPES = {"\\": "\\", "`": "`", "\n": "n", "\r": "r", "\t": "t"}
 _ESCAPED = str.maketrans({raw: "\\" + letter for raw, letter in _ESCAPES.items()})
 _UNESCAPED = {letter: raw for raw, letter in _ESCAPES.items()}
 _SPACED = {"+", "-", "*", "/", "**", "//", "%", "%%", "%/%", "&", "|", "<", ">", "<=", ">=", "=="}
-_SPACED |= {"!=", "if", "else", "in", "and", "or", "for"}
+_SPACED |= {"!=", "%in%", "if", "else", "in", "and", "or", "for"}
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 

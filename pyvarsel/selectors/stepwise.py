@@ -45,11 +45,14 @@ def stepwise(
 
     `degrees` orders terms as R's formulas do: main effects, then pairs, and so on.
     """
-    model: LeastSquares | _Glm
+    model: LeastSquares | _Refitted
     if problem.response.is_linear:
         model = LeastSquares(problem.standardised(range(problem.n_terms)).compressed(), start)
+        # Updates cannot resolve a column that is all but aliased, and that lm would still fit.
+        if not model.full_rank and (refitted := _Refitted(problem, start)).rank > model.rank:
+            model = refitted
     else:
-        model = _Glm(problem, start)
+        model = _Refitted(problem, start)
     most = problem.n - problem.intercept - 1
     if model.rank > most:
         raise DataError(
@@ -86,7 +89,7 @@ def stepwise(
             float(scores[0]),
             int(move),
             None if len(aliased) else moves,
-            not isinstance(model, _Glm) or model.converged,
+            not isinstance(model, _Refitted) or model.converged,
         )
         if move == NONE:
             return
@@ -117,8 +120,8 @@ class _Criterion:
         return deviance + self.saturated + penalty
 
 
-class _Glm:
-    """A generalised linear model with the moves of `LeastSquares`, each by a refit."""
+class _Refitted:
+    """A model with the moves of `LeastSquares`, each by a refit."""
 
     def __init__(
         self, problem: Problem, members: Iterable[int], start: Vector | None = None
@@ -128,11 +131,11 @@ class _Glm:
         self.rank = int((~self.fit.aliased).sum()) - problem.intercept
         self.converged = self.fit.converged  # and so did every neighbour that was tried
 
-    def add(self, term: int) -> _Glm:
-        return _Glm(self.problem, (*self.members, term), self.fit.eta)
+    def add(self, term: int) -> _Refitted:
+        return _Refitted(self.problem, (*self.members, term), self.fit.eta)
 
-    def drop(self, term: int) -> _Glm:
-        return _Glm(self.problem, [t for t in self.members if t != term], self.fit.eta)
+    def drop(self, term: int) -> _Refitted:
+        return _Refitted(self.problem, [t for t in self.members if t != term], self.fit.eta)
 
     def additions(self) -> tuple[Vector, Indices]:
         present, requires = set(self.members), self.problem.requires
@@ -144,7 +147,7 @@ class _Glm:
         held = set(self.problem.keep).union(*(requires.get(t, ()) for t in self.members))
         return self._score((t, self.drop(t)) for t in self.members if t not in held)
 
-    def _score(self, neighbours: Iterable[tuple[int, _Glm]]) -> tuple[Vector, Indices]:
+    def _score(self, neighbours: Iterable[tuple[int, _Refitted]]) -> tuple[Vector, Indices]:
         deviance = np.full(self.problem.n_terms, np.inf)
         df = np.zeros(len(deviance), np.intp)
         for term, other in neighbours:
@@ -153,5 +156,5 @@ class _Glm:
         return deviance, df
 
 
-def _deviance(model: LeastSquares | _Glm) -> float:
-    return model.fit.deviance if isinstance(model, _Glm) else model.rss
+def _deviance(model: LeastSquares | _Refitted) -> float:
+    return model.fit.deviance if isinstance(model, _Refitted) else model.rss

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyvarsel.inputs.formula import from_r
 from pyvarsel.inputs.formula.functions import ROW_WISE
 from pyvarsel.inputs.formula.learning import literal
 
@@ -23,6 +24,7 @@ KNOWN: dict[str, Any] = {
     **{f"np.{name}": getattr(np, name) for name in ("clip", "round", "nan_to_num", "isin")},
     **{f"pd.{name}": getattr(pd, name) for name in ("isna", "notna")},
     **ROW_WISE,
+    **from_r.ROW_WISE,
     "_array": lambda values: np.asarray(values),
 }
 METHODS = {"abs", "between", "clip", "fillna", "isin", "isna", "isnull", "notna", "notnull"}
@@ -111,7 +113,7 @@ def interpret(code: str, own: Mapping[str, Any]) -> Evaluator:
 
 def _float(x: Any) -> Any:
     """So that no product repeats a list or a text, and no power of whole numbers runs for ever."""
-    if getattr(x, "dtype", None) == np.bool_:
+    if getattr(getattr(x, "dtype", None), "kind", "") in ("b", "M", "m"):
         return x
     return x.astype(float) if isinstance(x, pd.Series) else np.asarray(x, dtype=float)[()]
 

@@ -13,16 +13,13 @@ from itertools import combinations
 import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Terms
-from pyvarsel.errors import LimitError
+from pyvarsel.inputs import limits
 from pyvarsel.inputs.formula.catalogue import Catalogue, TableCatalogue
 from pyvarsel.inputs.formula.resolve import Formula
 from pyvarsel.inputs.formula.terms import Term, Variable
 from pyvarsel.inputs.tables.table import side_by_side
 from pyvarsel.matrices.dense import Dense
 from pyvarsel.matrices.store import Store
-
-MAX_CELLS = 250_000_000
-MAX_BUILT = 200_000
 
 
 @dataclass(frozen=True)
@@ -96,18 +93,12 @@ def interleave(store: Store, kept: Indices, block: Matrix, is_new: Mask) -> Stor
 
 
 def _allocate(n: int, built: Mapping[int, Term], widths: Mapping[int, int]) -> Matrix:
-    total = sum(widths.values())
-    size = f"factors, interactions and transforms make {total:,} columns of {n:,} rows"
-    widest = built[max(widths, key=widths.__getitem__)].name
-    advice = f"merge levels or drop terms; the widest is {widest!r}"
-    if total > MAX_BUILT or n * total > MAX_CELLS:
-        raise LimitError(
-            f"{size}, and the limits are {MAX_BUILT:,} columns and {MAX_CELLS:,} cells; {advice}"
-        )
+    named = {built[t].name: width for t, width in widths.items()}
+    limits.check_columns(n, named)
     try:
-        return np.empty((n, total), order="F")
+        return np.empty((n, sum(widths.values())), order="F")
     except MemoryError as error:
-        raise LimitError(f"{size}, which is more than memory holds; {advice}") from error
+        raise limits.too_large(n, named, "that is more than memory holds") from error
 
 
 def as_in_r(model: Sequence[Term], intercept: bool) -> Iterator[tuple[Term, Matrix] | None]:

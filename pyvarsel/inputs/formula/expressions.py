@@ -17,9 +17,10 @@ from pyvarsel.inputs.formula.learning import learn, learns
 from pyvarsel.inputs.formula.translation import translate
 from pyvarsel.inputs.syntax import untokenize
 from pyvarsel.inputs.tables.columns import Factor, Reading, as_factor, as_numbers, read, relevelled
+from pyvarsel.inputs.tables.dates import holds_dates
 from pyvarsel.inputs.tables.table import Table, as_array
 
-_HANDLES_MISSING = re.compile(r"fillna|isna|notna|isnull|notnull|nan_to_num")
+_HANDLES_MISSING = re.compile(r"fillna|is_?na|notna|isnull|notnull|nan_to_num")
 
 
 @dataclass(eq=False)
@@ -43,7 +44,7 @@ class Expression:
         return self.name
 
     def learn(self, table: Table, rows: Mask) -> Reading:
-        """Evaluate on the data of the fit. Knots, means and the like come from `rows` alone."""
+        """Evaluate on the data of the fit. As in R, knots and means also use dropped rows."""
         self.fitted = None
         return self._evaluate(table, rows, learning=True)
 
@@ -81,12 +82,12 @@ class Expression:
         self, table: Table, rows: Mask, is_factor: bool = False, learning: bool = False
     ) -> Reading:
         data, refusal = self._inputs(table)
-        if not _HANDLES_MISSING.search(self.code):  # or NaN > 0 would count as False
-            rows = rows & ~np.any([column.isna() for column in data.values()], axis=0)
+        known = self._known(data)
+        rows = rows & known
         if not (rows.any() or learning):
             return np.full(table.n, np.nan)
         whole = learning and not any(map(learns, self.names.values()))
-        seen = np.ones(table.n, bool) if whole else rows
+        seen = np.ones(table.n, bool) if whole else known
         data = {key: column[seen] for key, column in data.items()}
         try:
             with np.errstate(all="ignore"):
@@ -101,6 +102,12 @@ class Expression:
         full = np.full((table.n, *values.shape[1:]), -1 if isinstance(reading, Factor) else np.nan)
         full[rows] = values[rows[seen]]
         return reading._replace(codes=full) if isinstance(reading, Factor) else full
+
+    def _known(self, data: dict[str, pd.Series]) -> Mask:
+        """The rows that have the values that the code needs, or NaN > 0 would count as False."""
+        tested = re.findall(r"\b_in\((_column\d+),", self.code)  # NA %in% anything is FALSE
+        handled = data if _HANDLES_MISSING.search(self.code) else tested
+        return ~np.any([column.isna() & (key not in handled) for key, column in data.items()], 0)
 
     def _learn(self, data: dict[str, Any]) -> Any:
         result, code, names = learn(self.code, self.names, data)
@@ -134,7 +141,8 @@ class Expression:
             values = table.column(table.position(name))
             if name not in self.numeric:
                 try:
-                    self.numeric[name] = not isinstance(table.read(name), Factor)
+                    is_factor = isinstance(table.read(name), Factor)
+                    self.numeric[name] = not (is_factor or holds_dates(values))
                 except DataError as error:
                     self.numeric[name], refusal = False, error
             if self.numeric[name]:

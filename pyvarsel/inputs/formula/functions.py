@@ -3,9 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import patsy
 
-from pyvarsel.inputs.formula.transforms import APPLY, LEARN
+from pyvarsel.inputs.formula import from_r, transforms
+from pyvarsel.inputs.tables.dates import holds_dates
+
+APPLY = transforms.APPLY | from_r.APPLY
+LEARN = transforms.LEARN | from_r.LEARN | {"ns": transforms.ns}
 
 
 class Levels(NamedTuple):
@@ -30,7 +35,17 @@ def factor(x: Any, levels: Any = None) -> Levels:
 def relevel(x: Any, ref: str) -> Levels:
     if not isinstance(ref, str):
         raise ValueError("ref must be a level, in quotes")
-    return C(x, patsy.Treatment(ref))
+    return C(x, _Reference(ref))
+
+
+class _Reference(NamedTuple):
+    """Treatment contrasts, against the level that R would spell so: "4" may be the number 4."""
+
+    text: str
+
+    def code_without_intercept(self, levels: list[Any]) -> Any:
+        level = next((x for x in levels if from_r.as_character(x) == self.text), self.text)
+        return patsy.Treatment(level).code_without_intercept(levels)
 
 
 def log(x: Any, base: float | None = None) -> Any:
@@ -38,8 +53,15 @@ def log(x: Any, base: float | None = None) -> Any:
 
 
 def _counted(x: Any) -> Any:
-    """Truth values as 0 and 1, for arithmetic."""
-    return x.astype(float) if getattr(getattr(x, "dtype", None), "kind", "") == "b" else x
+    """Truth values as 0 and 1, and dates in text as days, for arithmetic."""
+    kind = getattr(getattr(x, "dtype", None), "kind", "")
+    if kind == "O" and isinstance(x, pd.Series) and _is_text(x) and holds_dates(x):
+        return pd.Series(transforms.floats(x), x.index)
+    return x.astype(float) if kind == "b" else x
+
+
+def _is_text(x: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(x) == "string"
 
 
 def c(*values: Any) -> list[Any]:
@@ -62,7 +84,9 @@ CONTRASTS = ("ContrastMatrix", "Treatment", "Poly", "Sum", "Helmert", "Diff")
 FUNCTIONS: dict[str, Any] = {
     **{name: getattr(patsy, name) for name in CONTRASTS},
     **ROW_WISE,
-    **LEARN,
+    **transforms.LEARN,
     "factor": factor,
     "relevel": relevel,
 }
+# These have names that users give to things of their own, so they serve only as a last resort.
+OTHERWISE: dict[str, Any] = {**LEARN, **from_r.ROW_WISE, **from_r.SUMMARIES, "as_factor": factor}

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.inputs.formula.functions import C, Levels, factor, relevel
-from pyvarsel.inputs.formula.transforms import APPLY, LEARN, Learnt
+from pyvarsel.inputs.formula.functions import APPLY, LEARN, C, Levels, factor, relevel
+from pyvarsel.inputs.formula.transforms import Learnt
 
 
 def learns(function: Any) -> bool:

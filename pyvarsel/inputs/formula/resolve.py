@@ -1,5 +1,6 @@
 """A formula resolved against a table: its response, offsets and terms."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -10,15 +11,8 @@ from pyvarsel.errors import FormulaError
 from pyvarsel.inputs import syntax
 from pyvarsel.inputs.formula.algebra import Parser
 from pyvarsel.inputs.formula.terms import Column, Source
-from pyvarsel.inputs.tables.columns import Factor
+from pyvarsel.inputs.tables.review import review
 from pyvarsel.inputs.tables.table import Table
-
-_ROW_NAMES = ("", "Unnamed: 0", "...1")  # what pandas and readr call a column without a header
-_ROW_NUMBERS = [
-    spelling
-    for name in ("id", "index", "row", "rownames", "rowid", "no", "no.", "nr", "obs", "#")
-    for spelling in {name, name.upper(), name.title()}
-] + ["X", "序号", "编号"]
 
 
 @dataclass
@@ -43,46 +37,38 @@ class Formula:
         self.mains = self.mains[~np.isin(self.mains, list(variables))]
         self.interactions = [x for x in self.interactions if not any(v in variables for v in x)]
 
-    def leave_out_identifiers(self, rows: Mask) -> list[str]:
-        """Drop the columns that only tell rows apart, unless named. Returns a note on each."""
-        table, found = self.table, {}
-        if isinstance(table.names, list):
-            used = np.zeros(len(table.names) + len(self.expressions), bool)
-            used[self.mains] = True
-            used[list(set().union(*self.interactions))] = True
-            used[list(self.named)] = False
-            for j in np.flatnonzero(used[: len(table.names)] & ~table.plain).tolist():
-                if _all_different(table, j, rows):
-                    found[j] = "it has a different value in every row"
-            for name in (*_ROW_NAMES, *_ROW_NUMBERS):
-                k = table.positions.get(name)
-                if k is not None and used[k] and (name in _ROW_NAMES or _counts_rows(table, k)):
-                    found[k] = "it has no name" if name in _ROW_NAMES else "it numbers the rows"
-        if found:
-            self.leave_out(found)
-        return [f"{table.names[j]!r} was left out as an identifier: {found[j]}." for j in found]
+    def review(self, rows: Mask) -> list[str]:
+        """Drop the columns that only tell rows apart, unless named. Returns notes on them all."""
+        if not isinstance(self.table.names, list):
+            return []
+        used = np.zeros(len(self.table.names) + len(self.expressions), bool)
+        used[self.mains] = True
+        used[list(set().union(*self.interactions))] = True
+        identifiers, notes = review(self.table, used[: len(self.table.names)], self.named, rows)
+        if identifiers:
+            self.leave_out(identifiers)
+        return notes
 
 
-def _all_different(table: Table, j: int, rows: Mask) -> bool:
-    reading = table.read(table.names[j])
-    if not isinstance(reading, Factor):
-        return False
-    counts = np.bincount(reading.codes[rows] + 1)[1:]
-    return counts.sum() > 2 and counts.max() == 1
+def source_of(text: str, table: Table) -> Source:
+    """What `weights=` or `offset=` names: a column, or an expression such as log(t)."""
+    if table.positions.get(text) is not None or not re.search(r"[-+*/^(`]", text):
+        return Column(text)
+    variables = _Variables(table)
+    return variables.formula.source(variables.number(syntax.tokenize(text)))
 
 
-def _counts_rows(table: Table, j: int) -> bool:
-    values = table.read(table.names[j])
-    if isinstance(values, Factor):
-        return False
-    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+def _places(table: Table, reserved: Collection[str]) -> list[int]:
+    """Of those that name a column. As in R, the columns within an expression stay in `.`."""
+    sources = (source_of(text, table) for text in reserved)
+    return [table.position(source.name) for source in sources if isinstance(source, Column)]
 
 
 def all_columns(table: Table, reserved: Collection[str]) -> Formula:
     """What `.` would give, for a call with X and y."""
     formula = Formula(table, np.arange(len(table.names)))
     if reserved:
-        formula.leave_out([table.position(name) for name in reserved])
+        formula.leave_out(_places(table, reserved))
     return formula
 
 
@@ -96,7 +82,7 @@ def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source,
     variables = _Variables(table)
     outcome = variables.number(sides[0])
     response = variables.formula.source(outcome)
-    variables.skipped = {table.position(name) for name in (*response.columns, *reserved)}
+    variables.skipped = {*map(table.position, response.columns), *_places(table, reserved)}
     parser = Parser(sides[1], variables.number, variables.dot)
     terms, formula = parser.parse(), variables.formula
     formula.named = set(variables.first_seen)

@@ -12,19 +12,22 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyvarsel.arrays import Mask, Matrix
-from pyvarsel.errors import DataError, FormulaError, LimitError
+from pyvarsel.errors import DataError, FormulaError
+from pyvarsel.inputs.limits import check_levels
 from pyvarsel.inputs.syntax import quote
 from pyvarsel.inputs.tables.columns import (
     Factor,
     Reading,
+    absent,
     as_factor,
     as_numbers,
+    recoded,
     refuse_infinite,
     relevelled,
 )
 from pyvarsel.inputs.tables.table import Table
 
-MAX_LEVELS = 2_000
+_UNSEEN = 'the fit has not seen (unseen="nan" gives NaN for such rows); it knows'
 
 
 class Source(Protocol):
@@ -76,17 +79,14 @@ class Variable:
             return cls(source, [f"[{i}]" for i in range(values.shape[1])]), values
         codes = reading.codes[rows]
         used = np.bincount(codes + 1, minlength=len(reading.levels) + 1)[1:] > 0
-        if used.sum() > MAX_LEVELS:
-            raise LimitError(
-                f"{source.name!r} has {used.sum():,} levels, and a factor may have at most "
-                f"{MAX_LEVELS:,}; merge rare levels, or leave it out with - {source.written}"
-            )
+        check_levels(int(used.sum()), source.name, source.written)
         levels = [reading.levels[i] for i in np.flatnonzero(used)] or ["missing"]
         factor = Factor(np.append(used.cumsum() - 1, -1)[codes], levels)
         suffixes, contrasts = _contrasts(reading.contrast, levels, source.name)
         return cls(source, suffixes, levels, contrasts), factor
 
-    def read(self, table: Table) -> Reading:
+    def read(self, table: Table, unseen: Mask | None = None) -> Reading:
+        """On new rows. A new level is refused, or else made missing and flagged in `unseen`."""
         name, reading = self.source.name, self.source(table, self.levels is not None)
         if self.levels is None:
             numbers = as_numbers(reading, name)
@@ -95,7 +95,11 @@ class Variable:
             refuse_infinite(numbers, np.ones(table.n, bool), name)
             return numbers
         factor = reading if isinstance(reading, Factor) else as_factor(reading, name)
-        return relevelled(factor, self.levels, name, "the fit has not seen; it knows")
+        if unseen is None:
+            return relevelled(factor, self.levels, name, _UNSEEN)
+        known = recoded(factor, self.levels)
+        unseen |= absent(known) & ~absent(factor)
+        return known
 
     def labels(self, full: bool) -> Sequence[str]:
         return [f"[{level}]" for level in self.levels] if full and self.levels else self.suffixes
@@ -178,8 +182,8 @@ class Term:
         pairs = zip(self._codings(), readings, strict=True)
         return reduce(_row_products, (v.matrix(reading, full) for (v, full), reading in pairs))
 
-    def __call__(self, table: Table) -> Matrix:
-        return self.matrix(variable.read(table) for variable in self.variables)
+    def __call__(self, table: Table, unseen: Mask | None = None) -> Matrix:
+        return self.matrix(variable.read(table, unseen) for variable in self.variables)
 
     def recoded(self, full: Sequence[bool], order: Sequence[int]) -> tuple[Term, Matrix]:
         """This term with contrasts where `full` is false, and then its variables in `order`.
@@ -224,5 +228,5 @@ class GivenTerm:
     def width(self) -> int:
         return len(self.labels)
 
-    def __call__(self, table: Table) -> Matrix:
+    def __call__(self, table: Table, unseen: Mask | None = None) -> Matrix:
         return np.column_stack([as_numbers(table.read(name), name) for name in self.columns])

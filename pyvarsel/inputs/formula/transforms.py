@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import patsy
 
 from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.inputs.tables.columns import as_numbers, read
 from pyvarsel.options import whole
 
 MAX_DEGREE = 25
@@ -24,7 +26,7 @@ class Learnt(NamedTuple):
 
 def poly(x: Any, degree: int = 1, raw: bool = False) -> Learnt:
     """Orthonormal polynomials, by P[k + 1] = ((x - a[k]) P[k] - b[k - 1] P[k - 1]) / b[k]."""
-    x, degree = _floats(x), _degree(degree, 1)
+    x, degree = _present(x), _degree(degree, 1)
     if raw:
         return Learnt("_poly", {"first": 1.0, "steps": [[0.0, 1.0, 0.0]] * degree})
     if degree >= len(np.unique(x)):
@@ -41,7 +43,7 @@ def poly(x: Any, degree: int = 1, raw: bool = False) -> Learnt:
 
 
 def _poly(x: Any, first: float, steps: list[list[float]]) -> Matrix:
-    x = _floats(x)
+    x = floats(x)
     columns = [np.zeros(len(x)), np.full(len(x), first)]
     for a, b, earlier in steps:
         columns.append(((x - a) * columns[-1] - earlier * columns[-2]) / b)
@@ -52,7 +54,7 @@ def scale(
     x: Any, center: Any = True, scale: Any = True, *, rescale: bool = True, ddof: int = 1
 ) -> Learnt:
     """R's `scale`, which divides by n - 1 where patsy's divides by n. Takes both sets of names."""
-    x = _floats(x)
+    x = _present(x)
     shift = x.mean(axis=0) if center is True else float(center)
     spread = np.sqrt(((x - shift) ** 2).sum(axis=0) / (len(x) - ddof))
     unit = 1.0 if not (scale and rescale) else spread if scale is True else scale
@@ -70,6 +72,7 @@ def standardize(x: Any, center: bool = True, rescale: bool = True, ddof: int = 0
 
 
 def _scale(x: Any, shift: Any, unit: Any) -> Any:
+    x = x if np.ndim(x) == 2 else pd.Series(floats(x), getattr(x, "index", None))
     return (x - np.asarray(shift, dtype=float)) / np.asarray(unit, dtype=float)
 
 
@@ -81,11 +84,18 @@ def bs(
     include_intercept: bool = False,
     lower_bound: float | None = None,
     upper_bound: float | None = None,
+    *,
+    intercept: bool = False,
+    Boundary_knots: Any = None,
 ) -> Learnt:
-    """A B-spline basis, with patsy's arguments and R's values, also beyond the bounds."""
-    x, degree, skip = _floats(x), _degree(degree, 0), int(not include_intercept)
+    """A B-spline basis, with patsy's or R's arguments and R's values, also beyond the bounds."""
+    x, degree, skip = _present(x), _degree(degree, 0), int(not (include_intercept or intercept))
+    if Boundary_knots is not None:
+        lower_bound, upper_bound = sorted(Boundary_knots)
     inner = None if df is None else whole("df", df, degree + 1 - skip) - degree - 1 + skip
-    low, *knots, high = _knots(x, x, inner, knots, lower_bound, upper_bound)
+    inner = 0 if df is None and knots is None else inner
+    inside = _within(x, lower_bound, upper_bound)
+    low, *knots, high = _knots(x, inside, inner, knots, lower_bound, upper_bound)
     ends = [low] * degree, [high] * degree
     return Learnt(
         "_bs", {"knots": [*ends[0], low, *knots, high, *ends[1]], "degree": degree, "skip": skip}
@@ -95,9 +105,36 @@ def bs(
 def _bs(x: Any, knots: list[float], degree: int, skip: int) -> Matrix:
     from scipy.interpolate import BSpline
 
-    x, degree = _floats(x), _degree(degree, 0)
+    x, degree = floats(x), _degree(degree, 0)
     basis = BSpline.design_matrix(np.nan_to_num(x), knots, degree, extrapolate=True).toarray()
     return np.where(np.isnan(x)[:, None], np.nan, basis[:, skip:])
+
+
+def ns(
+    x: Any,
+    df: int | None = None,
+    knots: Any = None,
+    intercept: bool = False,
+    Boundary_knots: Any = None,
+) -> Learnt:
+    """Natural cubic splines: the combinations of B-splines that do not bend at the bounds."""
+    x, skip = _present(x), int(not intercept)
+    inner = None if df is None else whole("df", df, 2 - skip) - 2 + skip
+    inner = 0 if df is None and knots is None else inner
+    bounds = (None, None) if Boundary_knots is None else sorted(Boundary_knots)
+    low, *knots, high = _knots(x, _within(x, *bounds), inner, knots, *bounds)
+    if low in knots or high in knots:
+        raise ValueError("a knot falls on a bound; give the knots, or a lower df")
+    return Learnt("_ns", {"knots": [*[low] * 4, *knots, *[high] * 4], "skip": skip})
+
+
+def _ns(x: Any, knots: list[float], skip: int) -> Matrix:
+    from scipy.interpolate import BSpline
+
+    x, splines = floats(x), BSpline(knots, np.eye(len(knots) - 4)[:, skip:], 3)
+    inside = x.clip(knots[0], knots[-1])
+    straight = np.linalg.qr(splines([knots[0], knots[-1]], nu=2).T, mode="complete").Q[:, 2:]
+    return (splines(inside) + (x - inside)[:, None] * splines(inside, nu=1)) @ straight
 
 
 def _cubic(name: str, cyclic: bool) -> Callable[..., Learnt]:
@@ -111,9 +148,9 @@ def _cubic(name: str, cyclic: bool) -> Callable[..., Learnt]:
         upper_bound: float | None = None,
         constraints: Any = None,
     ) -> Learnt:
-        x, lost = _floats(x), 0 if constraints is None else len(np.atleast_2d(constraints))
+        x, lost = floats(x), 0 if constraints is None else len(np.atleast_2d(constraints))
         inner = None if df is None else whole("df", df, 1) - 2 + lost + cyclic
-        inside = x[(x >= _given(lower_bound, -np.inf)) & (x <= _given(upper_bound, np.inf))]
+        inside = _within(x, lower_bound, upper_bound)
         low, *knots, high = _knots(x, np.unique(inside), inner, knots, lower_bound, upper_bound)
         constants = {"knots": knots, "lower_bound": low, "upper_bound": high}
         return Learnt(name, constants | _constraints(constraints, APPLY[name](x, **constants)))
@@ -146,6 +183,10 @@ def _knots(x: Vector, sample: Vector, inner: int | None, knots: Any, low: Any, h
     return every
 
 
+def _within(x: Vector, low: Any, high: Any) -> Vector:
+    return x[(x >= _given(low, -np.inf)) & (x <= _given(high, np.inf))]
+
+
 def _given(value: Any, default: float) -> float:
     return default if value is None else float(value)
 
@@ -156,9 +197,18 @@ def _degree(degree: object, least: int) -> int:
     return degree
 
 
-def _floats(x: Any) -> Any:
+def floats(x: Any) -> Any:
+    """A column or a basis as numbers. Dates become days."""
+    if isinstance(x, pd.Series) and x.dtype.kind in "OMm" and x.dtype != "category":
+        x = as_numbers(read(x, "the argument"), "the argument")
     x = np.asarray(x, dtype=float)
     return x[:, 0] if x.shape[1:] == (1,) else x
+
+
+def _present(x: Any) -> Any:
+    """The rows to learn from."""
+    x = floats(x)
+    return x[~np.isnan(x.reshape(len(x), -1)).any(axis=1)]
 
 
 LEARN: dict[str, Callable[..., Learnt]] = {
@@ -167,6 +217,6 @@ LEARN: dict[str, Callable[..., Learnt]] = {
     "cc": _cubic("_cc", cyclic=True),
 }
 APPLY: dict[str, Callable[..., Any]] = {
-    **{function.__name__: function for function in (_poly, _scale, _bs)},
+    **{function.__name__: function for function in (_poly, _scale, _bs, _ns)},
     **{f"_{name}": getattr(patsy, name) for name in ("cr", "cc", "te")},
 }

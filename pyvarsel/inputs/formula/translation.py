@@ -19,12 +19,14 @@ import pandas as pd
 
 from pyvarsel.errors import FormulaError, LimitError, caller
 from pyvarsel.inputs import syntax
-from pyvarsel.inputs.formula.functions import FUNCTIONS, SAME_IN_NUMPY
+from pyvarsel.inputs.formula.functions import FUNCTIONS, OTHERWISE, SAME_IN_NUMPY
+from pyvarsel.inputs.formula.operators import bound_as_in_r
 from pyvarsel.inputs.tables.table import Table
 
 MAX_TOKENS = 400
 
-_TO_PYTHON = {"^": "**", "%%": "%", "%/%": "//", "TRUE": "True", "FALSE": "False"}
+_TO_PYTHON = {"^": "**", "TRUE": "True", "FALSE": "False", "Inf": "1e999", "NA": "np.nan"}
+_TO_PYTHON |= {name: name.replace(".", "_") for name in ("is.na", "as.factor", "as.numeric")}
 _TO_PYTHON |= {"&": "and", "|": "or", "!": "not"}  # which bind as loosely as R's do
 _TO_R = {"**": "^", "%": "%%", "//": "%/%", "True": "TRUE", "False": "FALSE"}
 _TO_R |= {f"{module}.{name}": name for module in ("np", "numpy") for name in SAME_IN_NUMPY}
@@ -79,7 +81,8 @@ def _substitute(tokens: list[str], table: Table) -> tuple[str, str, list[str]]:
     for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
         name, attributes = _column_in(token, following, table)
         if name is None:
-            code.append(_TO_PYTHON.get(token, token))
+            bare = token.rpartition("::")[2] if syntax.is_name(token) else token
+            code.append(bare.replace(".", "_") if following == "=" else _TO_PYTHON.get(bare, bare))
             spelling.append(_TO_R.get(token, token))
         else:
             code.append(f"_column{columns.setdefault(name, len(columns))}{attributes}")
@@ -89,7 +92,8 @@ def _substitute(tokens: list[str], table: Table) -> tuple[str, str, list[str]]:
     for pattern, replacement in _CALLS_IN_R.items():
         if match := re.fullmatch(pattern, spelt):
             spelt = match.expand(replacement)
-    return " ".join(code), spelt if _is_call(tokens) else f"I({spelt})", list(columns)
+    spelt = spelt if _is_call(tokens) else f"I({spelt})"
+    return " ".join(bound_as_in_r(code)), spelt, list(columns)
 
 
 def _is_call(tokens: list[str]) -> bool:
@@ -159,6 +163,9 @@ def _outside_names(tree: ast.AST, table: Table) -> dict[str, Any]:
         if node.id in bound or re.fullmatch(r"_column\d+", node.id):
             continue
         value = scope.get(node.id)
+        if node in called and not callable(value) and node.id in OTHERWISE:
+            found[node.id] = OTHERWISE[node.id]
+            continue
         if node in called and not callable(value):
             raise FormulaError(f"the formula calls {node.id!r}, which is not a known function")
         is_tool = isinstance(value, ModuleType) or node in called or value is FUNCTIONS.get(node.id)

@@ -134,12 +134,24 @@ def as_store(matrix: Any) -> Store:
     if hasattr(matrix, "__dask_graph__"):
         from pyvarsel.matrices.distributed import Distributed
 
-        return Distributed(matrix)
+        return Distributed(_with_plain_chunks(matrix))
     if hasattr(matrix, "tocsc"):
         from pyvarsel.matrices.sparse import Sparse
 
         return Sparse(matrix)
     return Dense(matrix)
+
+
+def _with_plain_chunks(matrix: Any) -> Any:
+    """A Dask array's chunks may be masked or sparse. Each is converted as it is read."""
+    dtype = matrix.dtype if type(matrix._meta) is np.ndarray else np.dtype(float)
+    return matrix.map_blocks(_plain_chunk, dtype, meta=np.empty((0, 0), dtype), dtype=dtype)
+
+
+def _plain_chunk(chunk: Any, dtype: np.dtype) -> np.ndarray:
+    if np.ma.is_masked(chunk) and dtype.kind != "f":
+        raise DataError("the Dask array has masked chunks of whole numbers; convert it to float")
+    return np.asarray(chunk.todense() if hasattr(chunk, "todense") else as_array(chunk), dtype)
 
 
 def side_by_side(parts: Sequence[Store], columns: Indices) -> Store:
@@ -177,11 +189,8 @@ def _wrap(data: Any) -> Table | None:
         return FrameTable(data.to_frame("x0" if data.name is None else data.name), labelled=True)
     if isinstance(data, Mapping):
         return _wrap_mapping(data)
-    if hasattr(data, "to_pandas") and hasattr(data, "schema"):  # Polars and Arrow
-        try:
-            return FrameTable(data.to_pandas(), labelled=False)
-        except ImportError:  # Polars without pyarrow
-            return _wrap_mapping(data.to_dict(as_series=False))
+    if (frame := as_frame(data)) is not data:
+        return FrameTable(frame, labelled=False)
     if hasattr(data, "collect"):
         raise DataError("the table is lazy; call its collect() first")
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
@@ -193,6 +202,18 @@ def _wrap(data: Any) -> Table | None:
     if np.isnan(data.shape).any():
         raise DataError("the Dask array has an unknown shape; call its compute_chunk_sizes()")
     return MatrixTable(data)
+
+
+def as_frame(data: Any) -> Any:
+    """A Polars or Arrow table as a DataFrame, and anything else as it is."""
+    if isinstance(data, pd.DataFrame) or not (
+        hasattr(data, "to_pandas") and hasattr(data, "schema")
+    ):
+        return data
+    try:
+        return data.to_pandas()
+    except ImportError:  # Polars without pyarrow
+        return pd.DataFrame(data.to_dict(as_series=False))
 
 
 def _wrap_mapping(data: Mapping[Any, Any]) -> Table:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pyvarsel.arrays import Mask, Vector
 from pyvarsel.errors import DataError
+from pyvarsel.inputs.formula.resolve import source_of
 from pyvarsel.inputs.syntax import listing
 from pyvarsel.inputs.tables.columns import (
     Factor,
@@ -18,6 +19,8 @@ from pyvarsel.inputs.tables.columns import (
 )
 from pyvarsel.inputs.tables.table import Table, as_array
 from pyvarsel.responses.base import Response
+
+MAX_OFFSET = 100  # means that differ by a factor of 1e43
 
 
 def by_row(values: Any, name: str, n: int, index: pd.Index | None = None) -> Reading:
@@ -43,15 +46,25 @@ def by_row(values: Any, name: str, n: int, index: pd.Index | None = None) -> Rea
 
 
 def numbers(values: Any, name: str, table: Table) -> Vector:
-    """An argument that is a numeric vector, or the name of such a column."""
+    """An argument that is a numeric vector, or text: a column's name or an expression."""
     if isinstance(values, str):
-        return as_numbers(table.read(values), values)
+        return as_numbers(source_of(values, table).learn(table, np.ones(table.n, bool)), values)
     return as_numbers(by_row(values, name, table.n, table.index), name)
 
 
 def check_weights(weights: Vector) -> Vector:
     _refuse((weights < 0) | np.isinf(weights), weights, "weights must be finite and not negative")
     return weights
+
+
+def check_offset(offset: Vector, intercept: bool, family: type[Response]) -> None:
+    """Under a log or logit link, refuse an offset that would make the means overflow."""
+    reach = np.ptp(offset) if intercept else np.abs(offset).max()
+    if not family.is_linear and reach > MAX_OFFSET:
+        raise DataError(
+            f"the offset runs from {offset.min():g} to {offset.max():g}, so the fit would "
+            "overflow; it is added to the linear predictor, so for an exposure give its log"
+        )
 
 
 def response(

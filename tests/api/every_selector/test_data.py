@@ -194,9 +194,11 @@ def test_a_bad_value_is_named(select, data, value):
 
 
 @every_selector
-def test_dates_and_duplicate_names_are_refused(select, data):
-    with pytest.raises(pv.DataError, match=r"'day' holds dates.*2024-01-01"):
-        select("y ~ .", data.assign(day=pd.date_range("2024-01-01", periods=60)))
+def test_unclear_dates_and_duplicate_names_are_refused(select, data):
+    with pytest.raises(pv.DataError, match=r"'day' holds dates.*01/01/2024"):
+        select(
+            "y ~ .", data.assign(day=pd.date_range("2024-01-01", periods=60).strftime("%d/%m/%Y"))
+        )
     with pytest.raises(pv.DataError, match="duplicate column names: 'a'"):
         select("y ~ .", data.set_axis(list("abay"), axis=1))
 

@@ -158,9 +158,9 @@ def test_a_missing_value_stays_missing_through_a_comparison(data):
     assert prepare("y ~ I(a.fillna(0))", data).rows.all()
 
 
-def test_transforms_learn_from_the_rows_used(data):
+def test_transforms_also_learn_from_the_rows_that_other_columns_lack(data):
+    expected = model("y ~ poly(a, 2) + b", data)[1].drop(3).reset_index(drop=True)
     data.loc[3, "b"] = np.nan
-    expected = model("y ~ poly(a, 2) + b", data.dropna())[1]
     pd.testing.assert_frame_equal(model("y ~ poly(a, 2) + b", data)[1], expected)
 
 
