@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 import pyvarsel as pv
-from pyvarsel.arrays import Indices, Terms
+from pyvarsel.arrays import Indices, Mask, Terms
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.syntax import tokenize, unquote
 from pyvarsel.inputs.tables.columns import Factor, Reading
 from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.likelihood.pool import allowed
+from pyvarsel.linalg.qr import QR
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import plain
 
@@ -83,6 +84,24 @@ class Case:
     def folds(self) -> Indices:
         """Over the caller's rows."""
         return (np.cumsum(self.whole.rows) - 1) % 5 + 1
+
+    @cached_property
+    def folds_are_determined(self) -> bool:
+        """Whether held-out rows have one prediction, however aliased columns share a coefficient.
+
+        They do if they add no rank to the columns that vary in the other rows. With more columns
+        than rows they always add some, but there the lasso's few columns leave nothing open.
+        """
+        problem, folds = self.whole.problem, self.folds[self.whole.rows]
+        if problem.columns.store.shape[1] >= problem.n:
+            return True
+        Z = problem.matrix(range(problem.n_terms))
+
+        def is_determined(rows: Mask) -> bool:
+            used = Z[:, (np.ptp(Z[rows], axis=0) > 0) | (np.arange(Z.shape[1]) < problem.intercept)]
+            return QR(used, 1.0 * rows).rank == QR(used, np.ones(problem.n)).rank
+
+        return all(is_determined(folds != fold) for fold in set(folds))
 
     @cached_property
     def subsets(self) -> list[Terms]:

@@ -71,6 +71,11 @@ def check(
                 versions[label] = f"{label} {sources[source]['versions'][package]} ({source})"
             else:
                 notes.append(f"Not checked: {name}" + (f", {UNFIT[name]}." if source else "."))
+        if not case.folds_are_determined:
+            notes.append(
+                "Not checked: glmnet's cvm, lambda.min and lambda.1se, since columns are aliased "
+                "within a fold, which leaves its predictions open."
+            )
         if len(case.terms) < case.whole.problem.n_candidates:
             notes.append(f"lm, step and emplik ran on the {len(case.terms)} top-ranked terms.")
     notes.insert(0, f"Compared with {', '.join(versions.values()) or 'nothing'}.")

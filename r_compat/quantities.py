@@ -66,12 +66,15 @@ def by_glmnet(case: Case, answer: Answer) -> Iterator[Row]:
     if not answer:
         return
     fit, problem = pv.lasso(case.whole, lam="min", folds=case.folds, exact=True), case.whole.problem
-    for name, ours, share in [
+    compared = [
         ("lambda", fit.path["lambda"], 1e-7),
         ("cvm", fit.path["cvm"], 1e-5),
         ("lambda.min", fit.details["lambda_min"], 1e-7),
         ("lambda.1se", fit.details["lambda_1se"], 1e-7),
-    ]:
+    ]
+    if not case.folds_are_determined:
+        compared, fit = compared[:1], pv.lasso(case.whole, lam=answer["lambda.min"][0])
+    for name, ours, share in compared:
         yield worst(f"glmnet {name}", ours, answer[name], share * np.abs(answer[name]))
 
     coef = np.zeros(1 + problem.columns.store.shape[1])

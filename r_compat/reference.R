@@ -4,6 +4,7 @@ if (!requireNamespace("jsonlite", quietly = TRUE)) {
   quit(status = 3)
 }
 invisible(Sys.setlocale("LC_CTYPE", if (l10n_info()$`UTF-8`) "" else "C.UTF-8"))
+library(splines)
 
 read_column <- function(column) {
   values <- as.double(column$values)
@@ -42,18 +43,8 @@ by_glmnet <- function(case, model) {
   if (is.null(case$lasso)) {
     return(list())
   }
-  found <- do.call(
-    glmnet::cv.glmnet,
-    c(
-      case$lasso,
-      list(
-        family = case$family,
-        weights = case$weights,
-        thresh = 1e-20,
-        maxit = 1e7
-      )
-    )
-  )
+  glmnet::glmnet.control(thresh = 1e-20, maxit = 1e7)
+  found <- do.call(glmnet::cv.glmnet, c(case$lasso, case[c("family", "weights")]))
   c(
     found[c("lambda", "cvm", "lambda.min", "lambda.1se")],
     list(coef = as.numeric(coef(found, s = "lambda.min")))

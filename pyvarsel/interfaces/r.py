@@ -18,6 +18,7 @@ import pandas as pd
 
 import pyvarsel
 from pyvarsel.api.labelling import selection
+from pyvarsel.api.lasso import lasso_with_path
 from pyvarsel.api.resampling import SHARED
 from pyvarsel.errors import InputError, SelectionWarning
 from pyvarsel.inputs.encoder import Recipe
@@ -27,20 +28,22 @@ from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import Outcome, assemble, constrain
 from pyvarsel.inputs.tables.table import Numbered, as_table
 from pyvarsel.inputs.tables.vectors import by_row
+from pyvarsel.interfaces.r_columns import RULES
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import contents
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.stability import Stability
 from pyvarsel.results.summary import CAVEAT, PENALISED
 from pyvarsel.selectors.choice import Choice
+from pyvarsel.selectors.lasso.fit import Lasso
 from pyvarsel.variation.estimate import Estimate
 
 
 def call(name: str, given: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     """Run a public function, or "refit" or "conf_int", on the columns in `given`.
 
-    For "interval", `given` is a stored explained variation. The answer has the `value` or an
-    `error`, with the `warnings` and the printed `output`.
+    For "interval", `given` is a stored explained variation, and for one of the `RULES` it is the
+    arguments. The answer has the `value` or an `error`, the `warnings` and the printed `output`.
     """
     answer: dict[str, Any] = {}
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(io.StringIO()) as output:
@@ -65,7 +68,9 @@ def stored(fit: Selection) -> dict[str, Any]:
         "coef": fit.coef,
         "glance": {"@table": {name: [value] for name, value in refit.statistics.items()}},
         "caveat": PENALISED if refit.penalised else CAVEAT,
+        "screened": fit.screened,
         "refit": {
+            "means": refit.encoder.means,
             "x": refit.Z[:, refit.encoder.intercept :],
             "y": refit.response.y,
             "weights": refit.response.weights,
@@ -110,6 +115,7 @@ def _prepare(
     labels: list[str] | str | None = None,
     assign: Any = None,
     requires: Mapping[str, Any] | None = None,
+    subset: Any = None,
 ) -> ModelFrame:
     """Read a model matrix that R has built, less its intercept column.
 
@@ -134,6 +140,7 @@ def _prepare(
 
     outcome = Outcome(response, response, by_row(y, "y", table.n))
     recipe = Recipe(width=p, named=False)
+    shared["subset"] = None if subset is None else np.ravel(subset) != 0
     frame = assemble(table, outcome, candidates, recipe, lambda _: [], intercept, **shared)
     return constrain(frame, keep, max_terms)
 
@@ -148,6 +155,8 @@ def _unnamed(p: int) -> list[str]:
 
 
 def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
+    if name in RULES:
+        return RULES[name](**given)
     if name == "interval":
         estimate: dict[str, Any] = {f.name: given.get(f.name) for f in fields(Estimate)}
         return Estimate(**estimate).interval(**options)
@@ -156,15 +165,15 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     if name in ("refit", "conf_int"):
         fit = selection(frame, Choice(tuple(range(frame.problem.n_terms)), ""), name)
         return stored(fit) if name == "refit" else fit.conf_int(**own).to_numpy()
+    if name == "lasso":
+        fit, whole = lasso_with_path(frame, **own)
+        return stored(fit) | {"solutions": _solutions(whole, frame)}
     if "extra_rows" in own:
         own["covariance"] = pd.DataFrame(own.pop("extra_rows")).add_prefix("x")
     selector = [own.pop("selector")] if "selector" in own else []
     result = getattr(pyvarsel, name)(*selector, frame, **own)
     if own.get("n_jobs", 1) != 1:
-        from joblib.externals.loky import get_reusable_executor
-
-        # R exits without finalising Python, which would leave the workers idling for minutes.
-        get_reusable_executor(reuse=True).shutdown()
+        _dismiss_workers()
     if isinstance(result, Selection):
         return stored(result)
     if isinstance(result, pd.DataFrame):
@@ -174,6 +183,25 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     if isinstance(result, Stability):
         return _public(result) | {"selected": result.selected} | _submodels(result, frame)
     return result.to_dict()
+
+
+def _dismiss_workers() -> None:
+    """R exits without finalising Python, which would leave workers idling and their folders."""
+    from joblib.externals.loky import get_reusable_executor
+
+    workers = get_reusable_executor(reuse=True)
+    getattr(workers, "terminate", workers.shutdown)()  # only joblib's own has folders
+
+
+def _solutions(fit: Lasso, frame: ModelFrame) -> dict[str, Any]:
+    """The terms that enter anywhere on the path, and a column of coefficients for each lambda."""
+    terms = np.unique(frame.problem.columns.owners(np.concatenate(fit.supports)))
+    coef, means = fit.coef_path(tuple(terms.tolist())), _means(terms, frame)
+    return {"positions": terms + 1, "coef": coef, "means": means}
+
+
+def _means(terms: Any, frame: ModelFrame) -> Any:
+    return frame.encoder(terms).means if frame.recipe.fills else None
 
 
 def _public(result: Any) -> dict[str, Any]:
@@ -188,4 +216,5 @@ def _submodels(result: Stability, frame: ModelFrame) -> dict[str, Any]:
     for k, (model, chosen) in enumerate(zip(result._models, result._positions, strict=True)):
         places = first + np.searchsorted(columns, problem.columns.of(chosen))
         coef[[*range(first), *places], k] = model.coef
-    return {"positions": terms + 1, "submodels": coef, "family": problem.response.name}
+    found = {"positions": terms + 1, "submodels": coef, "means": _means(terms, frame)}
+    return found | {"family": problem.response.name}

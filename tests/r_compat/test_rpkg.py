@@ -61,3 +61,11 @@ def test_a_result_saved_in_format_1_prints_and_predicts(rscript):
     assert "factor(cyl)8" in printed
     predicted = list(map(float, printed.split()[-3:]))
     assert predicted == pytest.approx([3.068012778, 3.023093624, 3.264416370], abs=1e-9)
+
+
+def test_workers_leave_nothing_to_warn_of_when_r_exits(r_environment):
+    code = "x <- pyvarsel::stability('r2_select', mpg ~ ., mtcars, pairs = 2, n_jobs = 2)"
+    done = subprocess.run(
+        ["Rscript", "-e", code], env=r_environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")

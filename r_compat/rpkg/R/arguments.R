@@ -2,37 +2,60 @@
 
 WHOLE <- c("screen_size", "max_terms", "seed", "pairs", "splits", "n_jobs")
 
-# `call` is the frame of the public function, and `caller` the frame that called it.
-read_arguments <- function(call, caller, more = list()) {
-  own <- setdiff(ls(call), c("formula", "data", "y", "weights", "offset"))
+# `call` is the frame of the public function, and `caller` the frame that called it. A matrix in a
+# formula is `spread` into its columns, and terms are coded `as_candidates` or else as by lm().
+read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candidates = TRUE) {
+  own <- setdiff(ls(call), c("formula", "data", "y", "weights", "offset", "subset", "na.action"))
   options <- read_options(c(mget(own, call), more))
-  given <- read_data(call$formula, call$data, call$y, caller)
+  gaps <- read_na_action(call$na.action, options$missing)
+  options$missing <- gaps$missing
+  given <- read_data(call$formula, call$data, call$y, options$scope, caller)
   weights <- by_row("weights", call, caller, given$data)
   offset <- by_row("offset", call, caller, given$data)
+  subset <- evaluated("subset", call, caller, given$data)
+  table <- if (is.null(given$formula)) call$formula else given$data
+  rows <- read_subset(subset$values, table, NROW(table))
 
   if (is.null(given$formula)) {
     if (!is.null(options$scope)) {
       refuse("scope goes with a formula; with a matrix, use start and keep", kind = "OptionError")
     }
-    problem <- matrix_problem(call$formula, given$y)
+    problem <- matrix_problem(call$formula, read_response(given$y, options$family))
   } else {
     if (!is.null(offset$term)) {
       given$formula[[3]] <- call("+", given$formula[[3]], call("offset", offset$term))
-      offset$values <- NULL
+      offset[c("values", "written")] <- NULL
     }
-    used <- rep(TRUE, nrow(given$data))
+    used <- is.null(rows) | seq_len(nrow(table)) %in% rows
     if (!is.null(weights$values)) {
-      used <- !is.na(weights$values) & weights$values != 0
+      used <- used & !is.na(weights$values) & weights$values != 0
     }
     if (!is.null(offset$values)) {
       used <- used & !is.na(offset$values)
     }
     reserved <- c(weights$column, offset$column)
-    problem <- formula_problem(given$formula, given$data, reserved, used, options)
+    problem <- formula_problem(
+      given$formula,
+      given$data,
+      reserved,
+      used,
+      options,
+      spread,
+      as_candidates
+    )
   }
   problem$needs_offset <- !is.null(offset$values)
-  problem$weights <- weights$values
-  problem$given_offset <- offset$values
+  problem$inputs <- list(weights = weights$values, offset = offset$values, subset = rows)
+  problem$inputs$padded <- gaps$padded
+  if (isTRUE(given$as_written)) {
+    problem$inputs$written <- as_written(list(
+      data = substitute(data, call),
+      subset = subset$written,
+      weights = weights$written,
+      na.action = if (!is.null(call$na.action)) substitute(na.action, call),
+      offset = offset$written
+    ))
+  }
 
   if (!is.null(problem$start) && !is.null(options$start)) {
     refuse("with an upper scope the formula is the start; leave out start", kind = "OptionError")
@@ -51,9 +74,16 @@ read_arguments <- function(call, caller, more = list()) {
   list(problem = problem, options = read_covariance(options, problem))
 }
 
+# The arguments as lm() would record them. Values, as from do.call(), would be too large to keep.
+as_written <- function(arguments) {
+  arguments <- without_null(arguments)
+  is_short <- function(x) is.language(x) || is.character(x) && length(x) == 1
+  if (all(vapply(arguments, is_short, NA))) arguments
+}
+
 # reticulate would send NA as TRUE, as a huge negative number or as the text "NA".
 read_options <- function(options) {
-  options <- without_null(options)
+  options <- from_glmnet(without_null(options))
   if (!is.null(options$family)) {
     options$family <- family_name(options$family)
   }
@@ -98,7 +128,7 @@ family_name <- function(family) {
 }
 
 # A formula with its table, or the response that goes with a matrix.
-read_data <- function(first, data, y, caller) {
+read_data <- function(first, data, y, scope, caller) {
   if (is.character(first) && length(first) == 1) {
     sides <- str2lang(first) # as.formula() overflows on thousands of names
     if (!is.call(sides) || operator(sides) != "~") {
@@ -110,10 +140,8 @@ read_data <- function(first, data, y, caller) {
     if (length(first) != 3 || !is.null(y)) {
       refuse("a formula has the response on its left, and goes without y", kind = "FormulaError")
     }
-    return(list(
-      formula = first,
-      data = as_table(if (is.null(data)) workspace_table(first) else data)
-    ))
+    data <- if (is.null(data)) workspace_table(first, scope) else as_table(data)
+    return(list(formula = first, data = data, as_written = TRUE))
   }
   if (inherits(data, "formula")) {
     refuse("the formula comes first, and the data second")
@@ -143,19 +171,26 @@ read_data <- function(first, data, y, caller) {
   list(formula = as_formula(as.name(y), quote(.)), data = data)
 }
 
-# weights and offset may be a vector, a column's name, or as in lm() an expression in columns.
-by_row <- function(argument, call, caller, data) {
+# As in lm(), an argument may be an expression in the columns.
+evaluated <- function(argument, call, caller, data) {
   if (!exists(argument, call, inherits = FALSE)) {
     return(list())
   }
   written <- do.call(substitute, list(as.name(argument), call))
-  is_column <- all.vars(written) %in% names(data)
-  values <- if (any(is_column)) eval(written, data, caller) else get(argument, call)
+  in_data <- any(all.vars(written) %in% names(data))
+  values <- if (in_data) eval(written, data, caller) else get(argument, call)
+  if (!is.null(values)) list(values = values, written = written)
+}
+
+# weights and offset may also be a column's name.
+by_row <- function(argument, call, caller, data) {
+  given <- evaluated(argument, call, caller, data)
+  values <- given$values
+  written <- given$written
   if (is.character(values) && length(values) == 1 && !is.null(data)) {
     require_columns(values, data)
     written <- as.name(values)
     values <- data[[values]]
-    is_column <- TRUE
   }
   if (is.null(values)) {
     return(list())
@@ -165,8 +200,14 @@ by_row <- function(argument, call, caller, data) {
   ) {
     refuse(argument, " must be a number for each row", kind = "DataError")
   }
+  is_column <- all.vars(written) %in% names(data)
   term <- if (length(is_column) && all(is_column)) written
-  list(values = as.double(values), term = term, column = if (is.name(term)) as.character(term))
+  list(
+    values = as.double(values),
+    written = written,
+    term = term,
+    column = if (is.name(term)) as.character(term)
+  )
 }
 
 # An array crosses to Python in one piece, where a vector would become a list.
@@ -176,7 +217,8 @@ read_covariance <- function(options, problem) {
   covariance <- options$covariance
   if (is.data.frame(covariance)) {
     options$covariance <- NULL
-    options$extra_rows <- encode(recipe(problem, seq_along(problem$plain), TRUE), covariance)$x
+    every <- recipe(problem, seq_along(problem$plain), as_candidates = TRUE)
+    options$extra_rows <- encode(every, new_table(every, covariance))$x
   } else if (is.matrix(covariance)) {
     storage.mode(covariance) <- "double"
     labels <- colnames(problem$x)
@@ -195,6 +237,7 @@ read_covariance <- function(options, problem) {
 # What Python needs of a problem. A response that is not numeric goes as codes and levels.
 columns_for_python <- function(problem) {
   y <- problem$y
+  rows <- problem$inputs$subset
   if (!is.atomic(y) || NCOL(y) != 1) {
     refuse("the response must be a single column", kind = "DataError")
   }
@@ -208,6 +251,7 @@ columns_for_python <- function(problem) {
     response = deparse1(problem$left, backtick = TRUE),
     intercept = problem$intercept,
     terms = problem$names,
+    subset = if (!is.null(rows)) as_numbers(seq_len(nrow(problem$x)) %in% rows),
     requires = if (length(problem$requires)) problem$requires,
     assign = if (!all(problem$plain)) as.array(problem$assign),
     labels = if (!all(problem$plain)) colnames(problem$x)

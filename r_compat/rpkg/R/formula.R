@@ -55,14 +55,23 @@ count_terms <- function(part, dots) {
 }
 
 # The terms of `left ~ right` in R's order, where a dot stands for the columns `dot`.
-# Each has a name, and a key that is the same for a:b and b:a.
-expand <- function(left, right, data, dot) {
+# The name of a matrix stands for its columns in `spread`.
+# Each term has a name, and a key that is the same for a:b and b:a.
+expand <- function(left, right, data, dot, spread = list()) {
   sum <- operands(right)
   is_dot <- vapply(sum$parts, identical, NA, quote(.))
   groups <- lapply(sum$parts, list)
   groups[is_dot] <- list(lapply(dot, as.name))
   parts <- as.list(do.call(c, groups))
   signs <- rep(sum$signs, lengths(groups))
+  if (length(spread)) {
+    groups <- lapply(parts, function(part) {
+      columns <- if (is.name(part)) names(spread[[as.character(part)]])
+      if (is.null(columns)) list(part) else lapply(columns, as.name)
+    })
+    parts <- do.call(c, groups)
+    signs <- rep(signs, lengths(groups))
+  }
   bare <- vapply(parts, is.name, NA)
   name <- replace(character(length(parts)), bare, as.character(lapply(parts[bare], as.character)))
   require_columns(name[bare], data)
@@ -108,18 +117,45 @@ expand <- function(left, right, data, dot) {
     model = model,
     names = c(columns, built)[order],
     keys = c(columns, keys)[order],
-    plain = order <= length(columns)
+    plain = order <= length(columns),
+    degrees = degree[order]
   )
+}
+
+# The names that stand in formulas as terms or parts of terms, and not within a function.
+term_columns <- function(...) {
+  within <- function(part) {
+    if (!is.call(part)) {
+      return(if (is.name(part)) as.character(part))
+    }
+    is_sum <- length(part) == 3 && operator(part) %in% c("+", "-")
+    joins <- operator(part) %in% c("~", "(", "+", "-", ":", "*", "/", "^", "%in%")
+    unlist(lapply(
+      if (is_sum) {
+        operands(part)$parts
+      } else if (joins) {
+        as.list(part)[-1]
+      },
+      within
+    ))
+  }
+  unlist(lapply(unlist(list(...)), function(x) within(if (is.character(x)) str2lang(x) else x)))
 }
 
 term_key <- function(variables) paste(sort(as.character(variables)), collapse = "\r")
 
-# `given` with b:a spelt a:b, if that is the name of the term.
+# `given` with b:a spelt a:b, if that is the name of the term, and a matrix as its columns.
 respelt <- function(given, terms) {
   if (!is.character(given) || !length(given)) {
     return(given)
   }
-  found <- match(vapply(strsplit(given, ":", fixed = TRUE), term_key, ""), terms$keys)
+  if (any(whole <- given %in% names(terms$matrices))) {
+    given <- c(
+      given[!whole],
+      unlist(lapply(terms$matrices[given[whole]], names), use.names = FALSE)
+    )
+  }
+  found <- match(vapply(strsplit(valid_text(given), ":", fixed = TRUE), term_key, ""), terms$keys)
   ifelse(given %in% terms$names | is.na(found), given, terms$names[found])
 }
 

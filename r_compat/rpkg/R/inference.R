@@ -4,11 +4,13 @@ screen_terms <- function(
   formula,
   data = NULL,
   y = NULL,
-  family = "gaussian",
+  family = NULL,
   offset = NULL,
   keep = NULL,
   weights = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   as_noted_table(run("screen", read_arguments(environment(), parent.frame())))
 }
@@ -20,18 +22,20 @@ el_test <- function(
   drop = NULL,
   coef = NULL,
   likelihood = "adjusted",
-  family = "gaussian",
+  family = NULL,
   weights = NULL,
   offset = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
-  given <- read_arguments(environment(), parent.frame())
+  given <- read_arguments(environment(), parent.frame(), spread = FALSE, as_candidates = FALSE)
   problem <- given$problem
   if (is.null(problem$frame)) {
     problem$assign <- seq_along(problem$plain)
     colnames(problem$x) <- term_names(problem, problem$assign)
   }
-  labels <- coefficient_labels(problem$x, problem$assign, problem$plain, problem$intercept)
+  labels <- coefficient_labels(colnames(problem$x), problem, problem$assign)
   if (!is.null(names(coef))) {
     in_python <- c(
       if (problem$intercept) "Intercept",
@@ -75,10 +79,13 @@ split_inference <- function(
   seed = NULL,
   n_jobs = NULL,
   offset = NULL,
-  weights = NULL
+  weights = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   selector <- selector_name(selector)
-  as_noted_table(run("split_inference", read_arguments(environment(), parent.frame(), list(...))))
+  given <- read_arguments(environment(), parent.frame(), list(...), spread = selector != "step")
+  as_noted_table(run("split_inference", given))
 }
 
 stability <- function(
@@ -92,12 +99,14 @@ stability <- function(
   seed = NULL,
   n_jobs = NULL,
   offset = NULL,
-  weights = NULL
+  weights = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   selector <- selector_name(selector)
-  given <- read_arguments(environment(), parent.frame(), list(...))
+  given <- read_arguments(environment(), parent.frame(), list(...), spread = selector != "step")
   result <- run("stability", given)
-  result$recipe <- recipe(given$problem, result$positions, as_candidates = TRUE)
+  result$recipe <- recipe(given$problem, result$positions, as_candidates = TRUE, result$means)
   structure(result, class = "pyvarsel_stability")
 }
 
@@ -106,26 +115,24 @@ predict.pyvarsel_stability <- function(
   newdata,
   type = c("response", "link"),
   offset = NULL,
+  unseen = c("raise", "nan"),
   ...
 ) {
   no_more(...)
-  each <- predictions(
-    object$recipe,
-    object$submodels,
-    object$family,
-    newdata,
-    offset,
-    match.arg(type)
-  )
+  type <- match.arg(type)
+  unseen <- match.arg(unseen)
+  each <- predictions(object$recipe, object$submodels, object$family, newdata, offset, type, unseen)
   setNames(rowMeans(each), rownames(newdata))
 }
 
 tidy.pyvarsel_stability <- function(x, ...) {
+  no_more(...)
   terms <- names(x$frequency)
   data.frame(term = terms, frequency = unname(x$frequency), selected = terms %in% x$selected)
 }
 
 print.pyvarsel_stability <- function(x, ...) {
+  no_more(...)
   cat("Stability over", ncol(x$submodels), "halves of", x$nobs, "rows\n\n")
   table <- tidy(x)[order(-x$frequency), ]
   print(utils::head(table, length(x$selected) + 10), row.names = FALSE)

@@ -6,6 +6,7 @@ ORANGE <- "#d9730d"
 ROWS <- 30
 
 plot.pyvarsel_selection <- function(x, kind = NULL, ...) {
+  no_more(...)
   pictures <- without_null(list(
     scores = if (nrow(x$scores)) plot_scores,
     r2 = if ("r2" %in% names(x$path)) plot_r2,
@@ -26,6 +27,7 @@ plot.pyvarsel_selection <- function(x, kind = NULL, ...) {
 }
 
 plot.pyvarsel_stability <- function(x, ...) {
+  no_more(...)
   shown <- utils::head(sort(x$frequency[x$frequency > 0], decreasing = TRUE), ROWS)
   by_name(
     shown,

@@ -1,10 +1,8 @@
 # From the caller's data to the columns that Python selects among.
 
-MAX_LEVELS <- 2000
-MAX_CELLS <- 2.5e8
-
 # Nothing here reads or copies a numeric matrix: Python works on R's own memory.
 matrix_problem <- function(x, y) {
+  x <- as_dense(x)
   if (inherits(x, "sparseMatrix")) {
     x <- x * 1 # logical and pattern matrices become numeric
   } else if (!(is.numeric(x) || is.logical(x)) || length(dim(x)) > 2) {
@@ -28,11 +26,15 @@ matrix_problem <- function(x, y) {
   )
 }
 
+as_dense <- function(x) if (inherits(x, "denseMatrix")) as.matrix(x) else x
+
 # cbind() leaves some names empty. They become V1, V2, ..., as in as.data.frame().
 column_names <- function(names) {
   if (is.null(names)) {
     return(NULL)
   }
+  invalid <- !validEnc(names) # R cannot put such a name in a formula
+  names[invalid] <- valid_text(names[invalid])
   empty <- which(is.na(names) | !nzchar(names))
   if (length(empty)) {
     names[empty] <- paste0("V", empty)
@@ -52,7 +54,7 @@ unused_name <- function(name, taken) {
 
 # A plain data frame, also from a tibble, a matrix or a list.
 as_table <- function(data) {
-  if (is.matrix(data)) {
+  if (is.matrix(data <- as_dense(data))) {
     data <- as.data.frame(data)
   }
   n <- if (is.data.frame(data)) {
@@ -68,38 +70,44 @@ as_table <- function(data) {
   }
   rows <- if (is.data.frame(data)) .row_names_info(data, 0L) else .set_row_names(n)
   structure(
-    as.list(data),
+    lapply(data, as_dense),
     names = column_names(names(data)),
     row.names = rows,
     class = "data.frame"
   )
 }
 
-# The variables of a formula that came without data.
-workspace_table <- function(formula) {
-  found <- mget(all.vars(formula), environment(formula), inherits = TRUE, ifnotfound = list(NULL))
-  found[vapply(found, NROW, 0L) == NROW(eval(formula[[2]], environment(formula)))]
+# The variables of a formula and a scope that are not in `data`, taken from the workspace.
+workspace_table <- function(formula, scope = NULL, data = NULL) {
+  env <- environment(formula)
+  scope <- lapply(unlist(list(scope)), as.formula)
+  wanted <- setdiff(c(all.vars(formula), unlist(lapply(scope, all.vars))), names(data))
+  found <- mget(wanted, env, inherits = TRUE, ifnotfound = list(NULL))
+  found <- found[vapply(found, NROW, 0L) == NROW(eval(formula[[2]], data, env))]
+  if (is.null(data)) as_table(found) else replace(data, names(found), found)
 }
 
 # `reserved` names the columns that hold weights or offsets, and `used` flags the rows that
-# those leave in use.
-formula_problem <- function(formula, data, reserved, used, options) {
+# those and the subset leave in use.
+formula_problem <- function(formula, data, reserved, used, options, spread, as_candidates) {
   left <- formula[[2]]
   dot <- setdiff(names(data), c(all.vars(left), reserved))
-  identifiers <- setdiff(dot[vapply(data[dot], is_identifier, NA)], all.vars(formula))
-  dot <- setdiff(dot, identifiers)
-  read <- function(right) expand(left, right, data, dot)
-  bounds <- read_scope(options$scope, formula[[3]], read)
-  terms <- read(bounds$right)
-  model <- terms$model
-  if ("." %in% all.vars(formula)) {
-    for (name in identifiers) {
-      refuse_numbers_as_text(data[[name]], name)
-    }
-  } else {
-    identifiers <- NULL
+  expanded <- function(data, dot, matrices = list()) {
+    read <- function(right) expand(left, right, data, dot, matrices)
+    bounds <- read_scope(options$scope, formula[[3]], read)
+    c(read(bounds$right), bounds)
+  }
+  # The columns are read once it is known which are candidates, and that may change the terms.
+  terms <- expanded(data, dot)
+  found <- read_table(data, formula, terms, used, options)
+  matrices <- if (spread) matrix_columns(terms$model, data) else list()
+  calls <- do.call(c, unname(matrices))
+  data <- with_columns(found$data, calls)
+  if (length(c(found$identifiers, found$changed, calls))) {
+    terms <- expanded(data, setdiff(dot, found$identifiers), matrices)
   }
 
+  model <- terms$model
   frame <- model_frame(model, data, environment(formula))
   plain <- number_matrix(data, terms$names[terms$plain])
   shift <- model.offset(frame)
@@ -107,11 +115,13 @@ formula_problem <- function(formula, data, reserved, used, options) {
   if (anyNA(plain) && !identical(options$missing, "mean")) {
     known <- known & complete.cases(plain)
   }
-  frame[-1] <- Map(with_used_levels, frame[-1], names(frame)[-1], list(used & known))
-  columns <- interleave(plain, built_matrix(model, frame), terms$plain)
+  frame[-1] <- lapply(frame[-1], with_used_levels, used & known)
+  codes <- if (length(labels(model))) {
+    if (as_candidates) candidate_codes(model, frame) else model_codes(model, frame, options$drop)
+  }
   c(
-    columns,
-    terms[c("names", "keys", "plain")],
+    interleave(plain, built_matrix(model, frame, codes), terms$plain),
+    terms[c("names", "keys", "plain", "degrees")],
     list(
       y = frame[[1]],
       left = left,
@@ -119,23 +129,17 @@ formula_problem <- function(formula, data, reserved, used, options) {
       offset = shift,
       requires = margins(model, which(!terms$plain)),
       frame = frame,
+      codes = codes,
       data = data,
+      matrices = matrices,
+      spread = calls,
+      from_text = Filter(function(name) is.numeric(data[[name]]), found$changed),
       env = environment(formula),
-      start = if (!is.null(bounds$start)) terms$names[match(bounds$start, terms$keys)],
-      keep = lower_terms(bounds$lower, terms),
-      notes = if (length(identifiers)) {
-        paste0(
-          "Left out as an identifier, with a different value in every row: ",
-          quoted(identifiers),
-          "."
-        )
-      }
+      start = if (!is.null(terms$start)) terms$names[match(terms$start, terms$keys)],
+      keep = lower_terms(terms$lower, terms),
+      notes = found$notes
     )
   )
-}
-
-is_identifier <- function(column) {
-  (is.character(column) || is.factor(column)) && !anyDuplicated(column[!is.na(column)])
 }
 
 # The largest model that stepwise() may reach, with the keys of its first and its least terms.
@@ -184,27 +188,14 @@ model_frame <- function(model, data, env) {
 }
 
 # Like lm(), ignore the levels that occur in none of the rows that are used.
-with_used_levels <- function(variable, name, used) {
+with_used_levels <- function(variable, used) {
   if (is.character(variable)) {
-    refuse_numbers_as_text(variable, name)
     variable <- factor(variable)
   }
   if (!is.factor(variable)) {
     return(variable)
   }
   present <- which(tabulate(variable[used], nlevels(variable)) > 0)
-  if (length(present) > MAX_LEVELS) {
-    refuse(
-      quoted(name),
-      " has ",
-      length(present),
-      " levels, and at most ",
-      MAX_LEVELS,
-      " are allowed; ",
-      "merge some, or leave it out",
-      kind = "LimitError"
-    )
-  }
   if (length(present) == nlevels(variable) && length(present) > 1) {
     return(variable)
   }
@@ -215,49 +206,11 @@ with_used_levels <- function(variable, name, used) {
   structure(codes, levels = levels[seq_len(max(length(present), 2))], class = class(variable))
 }
 
-# One stray "n/a" makes read.csv() read a column as text, and R would give each number a dummy.
-refuse_numbers_as_text <- function(variable, name) {
-  if (!is.character(variable)) {
-    return(invisible())
-  }
-  values <- unique(variable[!is.na(variable)])
-  number <- !is.na(suppressWarnings(as.numeric(values)))
-  if (length(values) <= 10 || mean(number) <= 0.5) {
-    return(invisible())
-  }
-  odd <- values[which.min(number)]
-  refuse(
-    quoted(name),
-    " looks numeric, but has the text ",
-    quoted(odd),
-    " in row ",
-    match(odd, variable),
-    "; convert it with as.numeric() or factor(), or leave it out",
-    kind = "DataError"
-  )
-}
-
 number_matrix <- function(data, names) {
   x <- vapply(.subset(data, names), as.double, numeric(nrow(data)), USE.NAMES = FALSE)
   dim(x) <- c(nrow(data), length(names))
   colnames(x) <- names
   x
-}
-
-built_matrix <- function(model, frame, contrasts = NULL) {
-  widths <- vapply(frame, function(v) if (is.factor(v)) nlevels(v) else NCOL(v), 0L)
-  if (length(labels(model))) {
-    present <- attr(model, "factors") > 0
-    if (nrow(frame) * sum(exp(crossprod(present, log(widths)))) > MAX_CELLS) {
-      refuse(
-        "the factors and interactions need more than ",
-        format(MAX_CELLS, scientific = FALSE),
-        " cells; merge levels, or leave some out",
-        kind = "LimitError"
-      )
-    }
-  }
-  model.matrix(model, frame, contrasts.arg = contrasts)
 }
 
 # The plain and the built columns in the order of their terms, less the intercept.

@@ -6,13 +6,14 @@ term_names <- function(problem, positions) {
 
 # Formulas are put together from names and calls, so no column's name is ever parsed.
 # The recipe codes `positions` as lm() codes their formula, or else as they were as candidates.
-recipe <- function(problem, positions, as_candidates) {
+recipe <- function(problem, positions, as_candidates, means = NULL) {
   plain <- problem$plain[positions]
   columns <- term_names(problem, positions[plain])
   parts <- vector("list", length(positions))
   parts[plain] <- lapply(columns, as.name)
   kept <- list(plain = plain, columns = columns, needs = columns, intercept = problem$intercept)
   kept$needs_offset <- problem$needs_offset
+  kept$means <- means
   if (is.null(problem$frame)) {
     kept$width <- problem$width
     kept$positions <- positions
@@ -20,10 +21,15 @@ recipe <- function(problem, positions, as_candidates) {
     return(kept)
   }
 
+  kept$spread <- problem$spread[intersect(columns, names(problem$spread))]
+  parts[plain][match(names(kept$spread), columns)] <- kept$spread
   whole <- attr(problem$frame, "terms")
   built <- match(positions[!plain], which(!problem$plain))
   variables <- term_variables(whole)[built]
-  parts[!plain] <- lapply(variables, function(v) joined(v, c("+", rep(":", length(v)))))
+  first_seen <- unique(as.character(do.call(c, variables)))
+  parts[!plain] <- lapply(variables, function(v) {
+    joined(v[order(match(as.character(v), first_seen))], c("+", rep(":", length(v))))
+  })
   offsets <- variables_of(whole)[attr(whole, "offset")]
   right <- function(parts, intercept = problem$intercept) {
     if (intercept) joined(c(parts, offsets)) else call("-", joined(c(parts, offsets)), 1)
@@ -33,7 +39,7 @@ recipe <- function(problem, positions, as_candidates) {
   kept$formula <- as_formula(problem$left, right(parts), env = env)
 
   if (as_candidates && length(built)) {
-    codes <- explicit_codes(whole, problem$frame)[, built, drop = FALSE]
+    codes <- problem$codes[, built, drop = FALSE]
     # Adding and removing the variables fixes their order, and so that of an interaction's columns.
     all <- call("(", joined(variables_of(whole)[rowSums(codes) > 0]))
     model <- terms(as_formula(right(c(call("-", all, all), parts[!plain]), TRUE), env = env))
@@ -42,24 +48,16 @@ recipe <- function(problem, positions, as_candidates) {
     model <- terms(as_formula(right(parts[!plain]), env = env))
   }
   among <- match(as.character(variables_of(model)), as.character(variables_of(whole)))
-  attr(model, "predvars") <- attr(whole, "predvars")[c(1, among + 1)]
   frame <- problem$frame[among]
+  calls <- Map(for_new_rows, variables_of(model), frame, list(problem$data), list(problem$env))
+  attr(model, "predvars") <- as.call(c(quote(list), calls))
   kept$model <- model
   kept$classes <- attr(whole, "dataClasses")[among]
   kept$levels <- lapply(Filter(is.factor, frame), levels)
   kept$contrasts <- problem$contrasts[intersect(names(problem$contrasts), names(frame))]
   kept$needs <- c(columns, intersect(all.vars(attr(model, "variables")), names(problem$data)))
+  kept$from_text <- intersect(problem$from_text, kept$needs)
   kept
-}
-
-# Without an intercept, model.matrix() gives the first factor a column for every level.
-explicit_codes <- function(model, frame) {
-  codes <- attr(model, "factors")
-  if (attr(model, "intercept")) {
-    return(codes)
-  }
-  levelled <- vapply(frame, function(v) is.factor(v) || is.logical(v), NA)
-  replace(codes, utils::head(which(codes > 0 & levelled), 1), 2L)
 }
 
 # A formula's own environment may hold all the data. This one has just what the formula uses,
@@ -72,21 +70,44 @@ borrowed <- function(values, functions, env) {
   if (all(from_base)) globalenv() else list2env(found[!from_base], parent = globalenv())
 }
 
-# The recipe's model matrix without the intercept, and its offset, on new rows or on `frame`.
-encode <- function(recipe, data, frame = NULL) {
-  data <- if (is.null(frame)) new_table(recipe, data) else data
+# The recipe's model matrix without the intercept, and its offset, on a `new_table` or on `frame`.
+# Rows with a new level are refused, or else flagged as `unknown`.
+encode <- function(recipe, data, frame = NULL, unseen = "raise") {
   plain <- number_matrix(data, recipe$columns)
   if (is.null(recipe$model)) {
     return(list(x = plain, assign = seq_along(recipe$columns)))
   }
+  unknown <- NULL
   if (is.null(frame)) {
-    frame <- model.frame(recipe$model, data, na.action = na.pass, xlev = recipe$levels)
+    frame <- model.frame(recipe$model, data, na.action = na.pass)
+    before <- is.na(frame[names(recipe$levels)])
+    frame[names(recipe$levels)] <- lapply(names(recipe$levels), known_levels, frame, recipe, unseen)
+    unknown <- rowSums(is.na(frame[names(recipe$levels)]) > before) > 0
     .checkMFClasses(recipe$classes, frame)
   } else {
     frame <- structure(frame[names(recipe$classes)], terms = recipe$model)
   }
   built <- model.matrix(recipe$model, frame, if (length(recipe$contrasts)) recipe$contrasts)
-  c(interleave(plain, built, recipe$plain), list(offset = model.offset(frame)))
+  c(interleave(plain, built, recipe$plain), list(offset = model.offset(frame), unknown = unknown))
+}
+
+known_levels <- function(name, frame, recipe, unseen) {
+  given <- frame[[name]]
+  if (!is.character(given) && !is.factor(given) && !all(is.na(given))) {
+    return(given)
+  }
+  is_ordered <- recipe$classes[[name]] == "ordered"
+  known <- factor(as.character(given), recipe$levels[[name]], exclude = NULL, ordered = is_ordered)
+  if (unseen == "raise" && any(new <- is.na(known) & !is.na(given))) {
+    refuse(
+      quoted(name),
+      " has the new level ",
+      toString(unique(given[new]), width = 200),
+      '; unseen = "nan" gives NA for such rows',
+      kind = "DataError"
+    )
+  }
+  known
 }
 
 # New rows by name. After a matrix, rows without names go by position.
@@ -105,9 +126,15 @@ new_table <- function(recipe, data) {
     names(data) <- if (is.null(names)) recipe$columns else names[wanted]
   }
   data <- as_table(data)
+  spread <- recipe$spread[setdiff(names(recipe$spread), names(data))]
+  require_columns(unlist(lapply(spread, all.vars)), data, "the new data")
+  data <- with_columns(data, spread)
   require_columns(recipe$needs, data, "the new data")
+  data <- as_fitted(data, recipe)
   for (name in recipe$columns) {
-    if (!is_number_column(data[[name]], nrow(data)) && !is.logical(data[[name]])) {
+    counts <- is.logical(data[[name]]) ||
+      inherits(data[[name]], "Date") && name %in% recipe$from_text
+    if (!is_number_column(data[[name]], nrow(data)) && !counts) {
       refuse(
         quoted(name),
         " must be numeric in the new data, as it was in the fit",
@@ -118,39 +145,10 @@ new_table <- function(recipe, data) {
   data
 }
 
-# One column of predictions for each column of `coef`.
-predictions <- function(recipe, coef, family, newdata, offset, type) {
-  if (recipe$needs_offset && is.null(offset)) {
-    refuse(
-      "the fit was given its offset as a vector, so new data needs offset =",
-      kind = "DataError"
-    )
-  }
-  new <- encode(recipe, newdata)
-  if (!is.null(offset) && !length(offset) %in% c(1, nrow(new$x))) {
-    refuse("offset must have one value for each new row", kind = "DataError")
-  }
-  # As in Python, an offset given here stands in for the kind that the fit had.
-  shift <- if (is.null(offset) || recipe$needs_offset) new$offset
-  x <- if (recipe$intercept) cbind(rep(1, nrow(new$x)), new$x) else new$x
-  on_scale(
-    x %*% coef + (if (is.null(shift)) 0 else shift) + (if (is.null(offset)) 0 else c(offset)),
-    family,
-    type
-  )
-}
-
-on_scale <- function(linear, family, type) {
-  if (type == "response" && length(linear)) {
-    linear[] <- getExportedValue("stats", family)()$linkinv(linear)
-  }
-  linear
-}
-
 # Python knows plain columns by their names, and lm() labels some of those with backticks.
-coefficient_labels <- function(x, assign, plain, intercept) {
-  labels <- as.character(colnames(x))
-  own <- plain[assign]
+coefficient_labels <- function(columns, terms, assign) {
+  labels <- as.character(columns)
+  own <- terms$plain[assign] & !labels %in% names(terms$spread)
   labels[own] <- vapply(labels[own], function(name) deparse1(as.name(name), backtick = TRUE), "")
-  c(if (intercept) "(Intercept)", labels)
+  c(if (terms$intercept) "(Intercept)", labels)
 }

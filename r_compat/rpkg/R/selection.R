@@ -1,47 +1,33 @@
 # Methods for a selection. Only the intervals need Python.
 
-coef.pyvarsel_selection <- function(object, ...) {
-  replace(object$coef, names(object$coef) %in% object$aliased, NA)
-}
-
-formula.pyvarsel_selection <- function(x, ...) x$recipe$formula
-
-nobs.pyvarsel_selection <- function(object, ...) object$nobs
-
-fitted.pyvarsel_selection <- function(object, ...) predict(object)
-
-residuals.pyvarsel_selection <- function(object, ...) object$refit$y - fitted(object)
-
-glance.pyvarsel_selection <- function(x, ...) x$glance
-
-predict.pyvarsel_selection <- function(
-  object,
-  newdata = NULL,
-  type = c("response", "link"),
-  offset = NULL,
-  ...
-) {
+coef.pyvarsel_selection <- function(object, s = NULL, complete = TRUE, ...) {
   no_more(...)
-  type <- match.arg(type)
-  if (!is.null(newdata)) {
-    values <- predictions(object$recipe, object$coef, object$family, newdata, offset, type)
-    return(setNames(values[, 1], rownames(newdata)))
+  if (is.null(s)) {
+    aliased <- names(object$coef) %in% object$aliased
+    return(replace(object$coef, aliased, NA)[complete | !aliased])
   }
-  if (!is.null(offset)) {
-    refuse("offset belongs to new rows; pass those too", kind = "OptionError")
-  }
-  rows <- rownames(object$inputs$data)[object$rows]
-  setNames(on_scale(object$refit$linear, object$family, type), rows)
+  coef <- at_lambda(object, s)$coef
+  coef <- coef[rowSums(coef != 0) > 0 | seq_len(nrow(coef)) <= object$intercept, , drop = FALSE]
+  if (length(s) > 1) coef else setNames(coef[, 1], rownames(coef))
 }
 
-# glmnet's `newx`, if it were ignored, would give the fitted values without a word.
-no_more <- function(...) {
-  if (...length()) {
-    refuse("unused argument ", quoted(as.character(...names())), kind = "OptionError")
-  }
+formula.pyvarsel_selection <- function(x, ...) {
+  only("env", ...) # which as.formula() passes, and uses only for a formula that has none
+  x$recipe$formula
+}
+
+nobs.pyvarsel_selection <- function(object, ...) {
+  only("use.fallback", ...)
+  object$nobs
+}
+
+glance.pyvarsel_selection <- function(x, ...) {
+  no_more(...)
+  x$glance
 }
 
 confint.pyvarsel_selection <- function(object, parm, level = 0.95, method = NULL, ...) {
+  no_more(...)
   if (object$penalised) {
     refuse(object$caveat, kind = "OptionError")
   }
@@ -65,49 +51,30 @@ percentages <- function(level) {
   paste(format(50 * (1 + c(-level, level)), trim = TRUE, digits = 3), "%")
 }
 
-tidy.pyvarsel_selection <- function(x, conf.int = FALSE, conf.level = 0.95, method = NULL, ...) {
+tidy.pyvarsel_selection <- function(
+  x,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  method = NULL,
+  exponentiate = FALSE,
+  ...
+) {
+  no_more(...)
   table <- x$tidy
   table$estimate <- unname(coef(x))
   if (conf.int) {
     bounds <- unname(confint(x, level = conf.level, method = method))
     table[c("conf.low", "conf.high")] <- list(bounds[, 1], bounds[, 2])
   }
+  if (exponentiate) {
+    ratios <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
+    table[ratios] <- exp(table[ratios])
+  }
   table
 }
 
-as_lm <- function(fit) {
-  if (!inherits(fit, "pyvarsel_selection")) {
-    refuse("fit must be the result of a selector")
-  }
-  if (fit$imputed) {
-    refuse("lm() cannot repeat a fit in which means stood in for missing values")
-  }
-  gaussian <- fit$family == "gaussian"
-  data <- fit$inputs$data
-  left <- formula(fit)[[2]]
-  if (is.name(left) && is.character(data[[left]])) {
-    data[[left]] <- factor(data[[left]])
-  }
-  inputs <- list2env(without_null(list(
-    data = data,
-    subset = if (!all(fit$rows)) fit$rows,
-    weights = fit$inputs$weights,
-    offset = fit$inputs$offset,
-    contrasts = if (length(fit$recipe$contrasts)) fit$recipe$contrasts
-  )))
-
-  # The call carries its inputs in an environment, so that it prints short and update() works.
-  call <- call(if (gaussian) "lm" else "glm", formula = formula(fit))
-  if (!gaussian) {
-    call$family <- as.name(fit$family)
-  }
-  for (name in ls(inputs)) {
-    call[[name]] <- call("$", inputs, as.name(name))
-  }
-  eval(call)
-}
-
 print.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  no_more(...)
   print_heading(x)
   if (length(x$coef)) {
     cat("\nCoefficients:\n")
@@ -118,7 +85,9 @@ print.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3)
 }
 
 summary.pyvarsel_selection <- function(object, ...) {
-  table <- as.matrix(tidy(object)[-1])
+  no_more(...)
+  table <- tidy(object)
+  table <- as.matrix(table[names(table) %in% c("estimate", "std.error", "statistic", "p.value")])
   test <- if (object$family == "gaussian") "t" else "z"
   headings <- c("Estimate", "Std. Error", paste(test, "value"), sprintf("Pr(>|%s|)", test))
   dimnames(table) <- list(names(object$coef), headings[seq_len(ncol(table))])
@@ -126,6 +95,7 @@ summary.pyvarsel_selection <- function(object, ...) {
 }
 
 print.summary.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  no_more(...)
   fit <- x$fit
   print_heading(fit)
   if (nrow(x$coefficients)) {
@@ -175,6 +145,7 @@ print_notes <- function(notes) {
 }
 
 shortened <- function(text, limit = 30) {
+  text <- valid_text(text)
   long <- nchar(text) > limit
   replace(text, long, paste0(substr(text[long], 1, limit - 3), "..."))
 }

@@ -8,13 +8,15 @@ isis_ael <- function(
   algorithm = "default",
   screen_size = NULL,
   robust = TRUE,
-  family = "gaussian",
+  family = NULL,
   likelihood = "adjusted",
   offset = NULL,
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   select("isis_ael", environment(), parent.frame())
 }
@@ -27,13 +29,15 @@ sis_ael <- function(
   algorithm = "default",
   screen_size = NULL,
   robust = TRUE,
-  family = "gaussian",
+  family = NULL,
   likelihood = "adjusted",
   offset = NULL,
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   select("sis_ael", environment(), parent.frame())
 }
@@ -47,7 +51,9 @@ r2_select <- function(
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   select("r2_select", environment(), parent.frame())
 }
@@ -61,15 +67,20 @@ stepwise <- function(
   start = NULL,
   k = 2,
   trace = FALSE,
-  family = "gaussian",
+  family = NULL,
   offset = NULL,
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   if (is.numeric(trace)) {
     trace <- trace > 0
+  }
+  if (inherits(formula, "lm")) {
+    return(step_from_model(environment(), names(match.call())[-1]))
   }
   select("step", environment(), parent.frame())
 }
@@ -83,41 +94,61 @@ lasso <- function(
   folds = 10,
   seed = NULL,
   exact = NULL,
-  family = "gaussian",
+  family = NULL,
   offset = NULL,
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL,
+  grid = NULL,
+  lambda = NULL,
+  nfolds = NULL,
+  foldid = NULL,
+  s = NULL
 ) {
+  if (base::missing(lam) && (length(lambda) == 1 || !is.null(s))) {
+    lam <- NULL
+  }
+  if (base::missing(folds) && length(c(nfolds, foldid))) {
+    folds <- NULL
+  }
   select("lasso", environment(), parent.frame())
 }
 
 select <- function(method, call, caller) {
-  given <- read_arguments(call, caller)
+  given <- read_arguments(call, caller, spread = method != "step")
   problem <- given$problem
   fit <- bridge(method, columns_for_python(problem), given$options)
-  kept <- recipe(problem, fit$positions, as_candidates = fit$penalised)
+  # As in step(), terms of one degree stand in the order in which they entered.
+  positions <- if (method == "step") as.integer(fit$details$order) + 1L else fit$positions
+  if (!is.null(problem$degrees)) {
+    positions <- positions[order(problem$degrees[positions])]
+  }
+  kept <- recipe(problem, positions, as_candidates = fit$penalised)
   data <- chosen_data(problem, kept)
   chosen <- encode(kept, data, problem$frame)
 
-  # Without an intercept, a factor's columns depend on which other factors were chosen.
+  # Without an intercept or a margin, a factor's columns depend on what else was chosen.
   candidates <- colnames(problem$x)[problem$assign %in% fit$positions]
-  if (!all(kept$plain) && !identical(colnames(chosen$x), candidates)) {
+  if (is.unsorted(positions) || !all(kept$plain) && !identical(colnames(chosen$x), candidates)) {
     x <- chosen$x[fit$rows, , drop = FALSE]
     replaced <- c("tidy", "glance", "aliased", "separated", "converged", "refit")
     fit[replaced] <- on_refit("refit", fit, x, list(missing = given$options$missing))[replaced]
   }
 
-  labels <- coefficient_labels(chosen$x, chosen$assign, kept$plain, problem$intercept)
+  labels <- coefficient_labels(colnames(chosen$x), kept, chosen$assign)
   fit$aliased <- labels[fit$tidy$term %in% fit$aliased]
   fit$tidy$term <- labels
   fit$coef <- setNames(fit$tidy$estimate, labels)
   fit$formula <- deparse1(kept$formula)
   fit$notes <- c(problem$notes, fit$notes)
   fit$imputed <- anyNA(chosen$x[fit$rows, ])
+  kept$means <- fit$refit$means
   fit$recipe <- kept
-  fit$inputs <- list(data = data, weights = problem$weights, offset = problem$given_offset)
+  fit$solutions <- if (fit$penalised) solutions(fit$solutions, problem)
+  fit$inputs <- c(list(data = data), problem$inputs)
   structure(fit, class = "pyvarsel_selection")
 }
 

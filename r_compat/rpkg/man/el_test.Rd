@@ -7,7 +7,8 @@ default every term is tested against zero.
 }
 \usage{
 el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "adjusted",
-  family = "gaussian", weights = NULL, offset = NULL, missing = "drop")
+  family = NULL, weights = NULL, offset = NULL, missing = NULL, subset = NULL,
+  na.action = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -18,6 +19,7 @@ el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "
   \item{family}{\familyarg}
   \item{offset, weights}{\rowsarg}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 An \code{htest} that also has \code{coef}, \code{probabilities} and \code{converged}.

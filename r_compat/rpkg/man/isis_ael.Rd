@@ -9,12 +9,14 @@ so misses a term that is not correlated with the response on its own.
 }
 \usage{
 isis_ael(formula, data = NULL, y = NULL, criterion = "bic", algorithm = "default",
-  screen_size = NULL, robust = TRUE, family = "gaussian", likelihood = "adjusted",
-  offset = NULL, keep = NULL, weights = NULL, max_terms = NULL, missing = "drop")
+  screen_size = NULL, robust = TRUE, family = NULL, likelihood = "adjusted",
+  offset = NULL, keep = NULL, weights = NULL, max_terms = NULL, missing = NULL,
+  subset = NULL, na.action = NULL)
 
 sis_ael(formula, data = NULL, y = NULL, criterion = "bic", algorithm = "default",
-  screen_size = NULL, robust = TRUE, family = "gaussian", likelihood = "adjusted",
-  offset = NULL, keep = NULL, weights = NULL, max_terms = NULL, missing = "drop")
+  screen_size = NULL, robust = TRUE, family = NULL, likelihood = "adjusted",
+  offset = NULL, keep = NULL, weights = NULL, max_terms = NULL, missing = NULL,
+  subset = NULL, na.action = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -30,6 +32,7 @@ sis_ael(formula, data = NULL, y = NULL, criterion = "bic", algorithm = "default"
   \item{keep}{Names of terms that are always in the model.}
   \item{max_terms}{The most terms that may be selected, counting \code{keep}.}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 A \link{pyvarsel_selection}.

@@ -10,8 +10,10 @@ Start with \code{\link{isis_ael}}. The other selectors are \code{\link{sis_ael}}
 \section{Formulas}{
 Formulas are coded by \code{\link{model.matrix}}, and a factor or a spline is one term. Numeric
 columns that stand alone bypass it, so \code{y ~ .} works on any number of them. A dot leaves
-out the columns named as \code{weights} or \code{offset}, and text with a different value in
-every row. When \code{data} is given, every variable must use one of its columns.
+out the columns named as \code{weights} or \code{offset}, and identifiers. Text, dates in
+text and \pkg{haven}'s labelled columns are read by the rules of the Python package. A matrix in a
+formula offers each of its columns, except to \code{stepwise} and \code{el_test}.
+ When \code{data} is given, every variable must use one of its columns.
 
 The columns of a matrix without names are called \code{V1}, \code{V2} and so on.
 }

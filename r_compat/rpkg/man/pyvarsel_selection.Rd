@@ -6,26 +6,38 @@
 \alias{glance.pyvarsel_selection}
 \alias{summary.pyvarsel_selection}
 \alias{plot.pyvarsel_selection}
+\alias{coef.pyvarsel_selection}
+\alias{residuals.pyvarsel_selection}
 \alias{as_lm}
+\alias{augment}
 \alias{tidy}
 \alias{glance}
 \title{The Result of a Selector}
 \description{
-A plain list that survives \code{\link{saveRDS}}. \code{print}, \code{coef}, \code{formula},
-\code{fitted}, \code{residuals} (on the response's scale) and \code{nobs} work too. Only
-intervals, and the picture that shows them, need Python.
+A plain list that survives \code{\link{saveRDS}}. \code{print}, \code{formula}, \code{fitted},
+\code{nobs}, \code{deviance}, \code{df.residual}, \code{sigma}, \code{weights}, \code{model.frame} and
+\code{model.matrix} work too. \code{vcov}, \code{logLik}, \code{AIC}, \code{BIC}, \code{anova},
+\code{augment} and \code{update} are those of \code{as_lm(fit)}, and are refused where that would have
+other coefficients. Python is needed only for \code{confint}, its picture, and new text or labelled
+columns that have to be read.
 
 Standard errors, tests and intervals ignore the selection. \code{\link{split_inference}} allows
 for it.
 }
 \usage{
-\method{predict}{pyvarsel_selection}(object, newdata = NULL,
-  type = c("response", "link"), offset = NULL, ...)
+\method{coef}{pyvarsel_selection}(object, s = NULL, complete = TRUE, ...)
+
+\method{predict}{pyvarsel_selection}(object, newdata = NULL, type = c("response", "link"),
+  offset = NULL, interval = c("none", "confidence", "prediction"), level = 0.95,
+  se.fit = FALSE, weights = NULL, s = NULL, unseen = c("raise", "nan"), ...)
+
+\method{residuals}{pyvarsel_selection}(object,
+  type = c("response", "deviance", "pearson", "working", "partial"), ...)
 
 \method{confint}{pyvarsel_selection}(object, parm, level = 0.95, method = NULL, ...)
 
-\method{tidy}{pyvarsel_selection}(x, conf.int = FALSE, conf.level = 0.95,
-  method = NULL, ...)
+\method{tidy}{pyvarsel_selection}(x, conf.int = FALSE, conf.level = 0.95, method = NULL,
+  exponentiate = FALSE, ...)
 
 \method{glance}{pyvarsel_selection}(x, ...)
 
@@ -39,8 +51,13 @@ as_lm(fit)
   \item{object, x, fit}{The result of a selector.}
   \item{newdata}{New rows, matched by name; only the chosen columns are needed. After a fit to
     a matrix, rows without names go by position.}
-  \item{type}{The scale of the predictions. Unlike \code{predict.glm}, the default is that of
-    the response.}
+  \item{type}{As for a \code{glm}, but the default is the scale of the response.}
+  \item{interval, se.fit, weights}{As for \code{\link{predict.lm}}. A \code{glm} has only a
+    confidence interval, and so has a model that was screened from very many terms.}
+  \item{s}{For the lasso: \code{"lambda.min"}, \code{"lambda.1se"} or values of lambda.}
+  \item{unseen}{Whether a new level is refused, or gives \code{NA} in its row.}
+  \item{complete}{Whether to include aliased coefficients, as \code{NA}.}
+  \item{exponentiate}{Whether to give the estimates and bounds as odds or rate ratios.}
   \item{offset}{The new rows' offset, if the fit took its own as a vector.}
   \item{parm}{Names or positions of coefficients.}
   \item{level, conf.level}{The confidence level.}
@@ -49,7 +66,7 @@ as_lm(fit)
   \item{conf.int}{Whether to add intervals.}
   \item{kind}{Some of \code{"scores"}, \code{"r2"}, \code{"path"} and \code{"coef"}; by default
     all that the selector has.}
-  \item{\dots}{Not used.}
+  \item{\dots}{Any other argument is an error.}
 }
 \value{
 \code{predict} gives a vector, \code{confint} a matrix, and \code{tidy} and \code{glance} data

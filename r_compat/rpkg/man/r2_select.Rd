@@ -7,7 +7,8 @@ columns than rows.
 }
 \usage{
 r2_select(formula, data = NULL, y = NULL, penalty = "auto", covariance = "auto",
-  keep = NULL, weights = NULL, max_terms = NULL, missing = "drop")
+  keep = NULL, weights = NULL, max_terms = NULL, missing = NULL, subset = NULL,
+  na.action = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -19,6 +20,7 @@ r2_select(formula, data = NULL, y = NULL, penalty = "auto", covariance = "auto",
   \item{keep}{Names of terms that are always in the model.}
   \item{max_terms}{The most terms that may be selected, counting \code{keep}.}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 A \link{pyvarsel_selection}.

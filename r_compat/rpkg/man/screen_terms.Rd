@@ -5,8 +5,8 @@
 Ranks the terms by their correlation with the response, as \code{\link{sis_ael}} does.
 }
 \usage{
-screen_terms(formula, data = NULL, y = NULL, family = "gaussian", offset = NULL,
-  keep = NULL, weights = NULL, missing = "drop")
+screen_terms(formula, data = NULL, y = NULL, family = NULL, offset = NULL, keep = NULL,
+  weights = NULL, missing = NULL, subset = NULL, na.action = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -15,6 +15,7 @@ screen_terms(formula, data = NULL, y = NULL, family = "gaussian", offset = NULL,
   \item{offset, weights}{\rowsarg}
   \item{keep}{Names of terms to allow for; the others are ranked by partial correlation.}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 A data frame of \code{term}, \code{score}, \code{df} and \code{rank}, with the attributes

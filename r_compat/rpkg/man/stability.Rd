@@ -10,13 +10,15 @@ intervals that stay valid after selection.
 }
 \usage{
 stability(selector, formula, data = NULL, y = NULL, ..., pairs = 50, threshold = 0.6,
-  seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL)
+  seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL, subset = NULL,
+  na.action = NULL)
 
 split_inference(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05, splits = 50,
-  quantile = 0.3, seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL)
+  quantile = 0.3, seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL,
+  subset = NULL, na.action = NULL)
 
 \method{predict}{pyvarsel_stability}(object, newdata, type = c("response", "link"),
-  offset = NULL, ...)
+  offset = NULL, unseen = c("raise", "nan"), ...)
 }
 \arguments{
   \item{selector}{One of the five selectors, or its name.}
@@ -30,8 +32,9 @@ split_inference(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05, spl
   \item{seed}{\seedarg}
   \item{n_jobs}{The number of Python processes, or -1 for all cores.}
   \item{offset, weights}{\rowsarg}
+  \item{subset, na.action}{\subsetarg}
   \item{object}{The result of \code{stability}.}
-  \item{newdata, type}{As for a \link{pyvarsel_selection}.}
+  \item{newdata, type, unseen}{As for a \link{pyvarsel_selection}.}
 }
 \value{
 \code{stability} gives a list with \code{frequency}, \code{selected} and \code{bound} (on the

@@ -6,12 +6,13 @@ Makes the moves of \code{\link[stats]{step}}, without refitting a linear model f
 candidate. The rows are settled once, for the largest model.
 }
 \usage{
-stepwise(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start = NULL, k = 2,
-  trace = FALSE, family = "gaussian", offset = NULL, keep = NULL, weights = NULL,
-  max_terms = NULL, missing = "drop")
+stepwise(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start = NULL,
+  k = 2, trace = FALSE, family = NULL, offset = NULL, keep = NULL, weights = NULL,
+  max_terms = NULL, missing = NULL, subset = NULL, na.action = NULL)
 }
 \arguments{
-  \item{formula}{\formulaarg}
+  \item{formula}{\formulaarg{} A fitted \code{lm} or \code{glm} is the start, as for \code{step}. It
+    brings its own data, and \code{scope} may come second.}
   \item{data, y}{\dataarg}
   \item{direction}{\code{"backward"}, \code{"forward"} or \code{"both"}. By default
     \code{"both"} with an upper scope or a \code{start}, and otherwise \code{"backward"}.}
@@ -25,11 +26,12 @@ stepwise(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start =
   \item{keep}{Names of terms that are always in the model.}
   \item{max_terms}{The most terms that may be selected, counting \code{keep}.}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 A \link{pyvarsel_selection}, whose \code{path} is the \code{anova} of \code{step}.
 }
 \examples{
 stepwise(mpg ~ ., mtcars)$path
-stepwise(mpg ~ 1, mtcars, scope = ~ wt * hp + qsec)
+stepwise(lm(mpg ~ 1, mtcars), ~ wt * hp + qsec)
 }

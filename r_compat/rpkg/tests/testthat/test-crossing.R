@@ -35,6 +35,9 @@ test_that("means can stand in for missing values", {
   d <- example()
   d$a[1:3] <- NA
   fit <- isis_ael(y ~ ., d, missing = "mean")
+  expect_equal(predict(fit, d), fitted(fit))
+  stable <- stability(isis_ael, y ~ ., d, missing = "mean", pairs = 2)
+  expect_false(anyNA(predict(stable, d)))
   d$a[1:3] <- mean(d$a, na.rm = TRUE)
   expect_equal(confint(fit, method = "t"), confint(lm(y ~ a + g + b, d)))
   expect_error(as_lm(fit), "means stood in")
@@ -134,6 +137,32 @@ test_that("fits run under mclapply", {
   ys <- lapply(1:2, function(j) 3 * x[, j] + rnorm(200))
   fit <- function(y) isis_ael(x, y)
   expect_equal(parallel::mclapply(ys, fit, mc.cores = 2), lapply(ys, fit))
+})
+
+test_that("bare reticulate turns a logical NA into what docs/r.md says", {
+  sent <- function(x) reticulate::py_str(reticulate::r_to_py(x))
+  expect_identical(sent(c(FALSE, NA)), "[False, True]")
+  pandas <- reticulate::r_to_py(data.frame(flag = c(TRUE, NA)))
+  expect_identical(unlist(reticulate::py_to_r(pandas$flag$tolist())), c(TRUE, FALSE))
+})
+
+test_that("text that is not valid UTF-8 is fitted as by lm", {
+  skip_if_not(l10n_info()$`UTF-8`)
+  d <- example()[c("y", "a", "g", "b")]
+  levels(d$g)[2] <- "Z\xfcrich"
+  for (data in list(d, transform(d, g = as.character(g)))) {
+    fit <- isis_ael(y ~ ., data)
+    expect_same_fit(fit, lm(y ~ ., data), data)
+    expect_output(print(summary(fit)), "Coefficients")
+  }
+  x <- cbind(d$a, d$b)
+  colnames(x) <- names(d)[c(2, 4)] <- c("H\xf6he", "b")
+  for (fit in list(isis_ael(y ~ ., d, keep = "H\xf6he"), isis_ael(x, d$y))) {
+    expect_identical(fit$selected[1], "H<f6>he")
+    expect_output(print(summary(fit)), "he")
+  }
+  expect_equal(unname(predict(fit, x)), lm.fit(cbind(1, x), d$y)$fitted.values)
+  expect_equal(unname(fitted(isis_ael(y ~ ., d))), unname(fitted(lm(d$y ~ x + d$g))))
 })
 
 test_that("bare reticulate works, and catches an integer NA", {

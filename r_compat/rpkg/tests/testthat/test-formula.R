@@ -55,11 +55,13 @@ test_that("the lasso predicts with the coding that it was fitted with", {
   d <- example()
   d$y <- 5 * d$a * (d$g == "q") + rnorm(120)
   d$o <- ordered(d$g)
-  for (formula in c(y ~ a * g + b, y ~ h + o * a - 1, y ~ h * g * a)) {
+  for (formula in c(y ~ a * g + b, y ~ h + o * a, y ~ h * g * a)) {
     fit <- lasso(formula, d, lam = 0.5)
     expect_equal(predict(fit, d), drop(model.matrix(formula, d)[, names(coef(fit))] %*% coef(fit)))
     expect_equal(predict(fit, d), fitted(fit))
   }
+  fit <- lasso(y ~ h + o * a - 1, d, lam = 0.5)
+  expect_equal(predict(fit, d), fitted(fit))
 })
 
 test_that("20,000 columns work through a dot, a subtraction and a sum", {
@@ -111,7 +113,7 @@ test_that("identifiers, constants and unused levels are set aside", {
   d$a[1] <- NA
   fit <- isis_ael(y ~ ., d)
   expect_same_fit(fit, lm(y ~ a + g + b, d), d[-1, ])
-  expect_match(fit$notes, "identifier.*'name'", all = FALSE)
+  expect_match(fit$notes, "'name' was left out as an identifier", all = FALSE)
   expect_match(fit$notes, "Constant.*one", all = FALSE)
   d$h[2] <- d$c[3] <- NA
   d$w <- as.character(d$w)

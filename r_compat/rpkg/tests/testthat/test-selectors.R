@@ -105,7 +105,7 @@ test_that("set.seed fixes the folds, and seed leaves R's generator alone", {
 test_that("the defaults are Python's", {
   signature <- reticulate::import("inspect")$signature
   renamed <- c(stepwise = "step", screen_terms = "screen")
-  for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "tidy", "glance"))) {
+  for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "augment", "tidy", "glance"))) {
     theirs <- signature(reticulate::import("pyvarsel")[[c(renamed[names(renamed) == name], name)[
       1
     ]]])
