@@ -99,7 +99,7 @@ class Case:
 
         def is_determined(rows: Mask) -> bool:
             used = Z[:, (np.ptp(Z[rows], axis=0) > 0) | (np.arange(Z.shape[1]) < problem.intercept)]
-            return QR(used, 1.0 * rows).rank == QR(used, np.ones(problem.n)).rank
+            return QR(used, rows.astype(float)).rank == QR(used, np.ones(problem.n)).rank
 
         return all(is_determined(folds != fold) for fold in set(folds))
 

@@ -64,7 +64,8 @@ def _frame(columns: Mapping[str, Sent]) -> pd.DataFrame:
 
 
 def _column(sent: Sent) -> pd.Series:
-    column = pd.Series(pd.Categorical.from_codes(_codes(sent), pd.Index(sent["values"])))
+    values: Any = sent["values"]
+    column = pd.Series(pd.Categorical.from_codes(_codes(sent), values))
     if sent["is_factor"]:
         return column
     column = pd.Series(np.asarray(column))

@@ -98,7 +98,19 @@ def test_numbers_are_numbers_however_stored(values):
     np.testing.assert_array_equal(columns(prepared)[:, 0], np.arange(20))
 
 
-@pytest.mark.parametrize("form", ["{},5", "${}", "{}%", "{:02}/01/2024", "1 {:03}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{},5",
+        "${}",
+        "{}%",
+        "{:02}/01/2024",
+        "{} Jul 2002",
+        "July {}, 2002",
+        "{:02}jul2002",
+        "1 {:03}",
+    ],
+)
 def test_dressed_numbers_and_dates_are_neither_levels_nor_identifiers(form):
     frame = FRAME.assign(y=y, v=[form.format(i // 2 + 1) for i in range(20)])
     with pytest.raises(DataError, match=r"'v' .* in row 1 "):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,8 +103,8 @@ def _labelled(values: Any, attributes: Any) -> _Labelled:
     return _Labelled(codes.to_numpy(), {code: str(label) for label, code in labels.items()})
 
 
-def _times(values: Any, unit: str) -> Any:
-    return pd.to_datetime(np.ma.filled(np.ma.asarray(values, float), np.nan), unit=unit).to_numpy()
+def _times(values: Any, unit: Literal["D", "s"]) -> Any:
+    return pd.to_datetime(pd.Series(values, dtype=float), unit=unit).to_numpy()
 
 
 def _refuse_integer64(values: Any, attributes: Any) -> None:

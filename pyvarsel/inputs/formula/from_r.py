@@ -96,7 +96,7 @@ def _numbers(x: Any) -> Vector:
     return np.array([*values, np.nan])[factor.codes]
 
 
-def interaction(*factors: Any, sep: str = ".", drop: bool = False) -> pd.Categorical:
+def interaction(*factors: Any, sep: str = ".", drop: bool = False) -> Any:
     """One factor of all combinations, the first varying fastest. A fit drops unused ones anyway."""
     read = list(map(_factor, factors))
     codes = np.column_stack([factor.codes for factor in reversed(read)])

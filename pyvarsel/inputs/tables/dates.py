@@ -10,7 +10,13 @@ import pandas as pd
 from pyvarsel.arrays import Vector
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
-_ANY_SPELLING = re.compile(r"\s*\d{1,4}([-/.年])\d{1,2}(\1|月)\d{1,4}日?([ T]\d\d?:.*)?\s*")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_ANY_SPELLING = re.compile(
+    rf"""\s*( \d{{1,4}} (?P<mark>[-/.年]) \d\d? ((?P=mark)|月) \d{{1,4}} 日?
+    | \d\d? [-\ ]? {_MONTH} [-\ ]? \d{{2,4}} | {_MONTH} \ \d\d? ,? \ \d{{4}} )
+    ([\ T]\d\d?:.*)? \s*""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
 _ORIGIN = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
@@ -31,7 +37,7 @@ def days(value: object) -> float:
 
 def typed_days(values: Any) -> Vector:
     """The same for a whole column of dates or durations."""
-    column = pd.Series(values)
+    column: Any = pd.Series(values)
     if values.dtype.kind == "M":
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(_ORIGIN).as_unit("s")
     return (column / np.timedelta64(1, "D")).to_numpy(dtype=float, na_value=np.nan)

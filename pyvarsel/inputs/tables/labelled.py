@@ -33,4 +33,4 @@ def with_labels(table: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]]) ->
     if partial:
         listed = listing(partial, spell=str)
         warn(SelectionWarning(f"Only some values have labels, so the codes are used in {listed}."))
-    return pd.DataFrame({name: factors.get(name, x) for name, x in table.items()}, table.index)
+    return pd.DataFrame({name: factors.get(str(name), x) for name, x in table.items()}, table.index)

@@ -1,5 +1,6 @@
 """A look over the candidate columns, for Python and R alike: identifiers, dates, stray levels."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -63,11 +64,12 @@ def _counts_rows(values: np.ndarray) -> bool:
 
 
 def _lookalikes(factor: Factor, name: str, rows: Mask) -> list[str]:
-    """Warn of levels that differ only in case, spaces or full stops."""
+    """Warn of levels that differ only in case, width, spaces or full stops."""
     spellings = defaultdict(list)
     for code in np.flatnonzero(np.bincount(factor.codes[rows] + 1)[1:]):
         if isinstance(level := factor.levels[code], str):
-            spellings["".join(level.casefold().split()).rstrip(".")].append(level)
+            letters = unicodedata.normalize("NFKC", level).casefold()
+            spellings["".join(letters.split()).rstrip(".")].append(level)
     groups = [" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]
     if not groups:
         return []

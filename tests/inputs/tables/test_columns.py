@@ -80,7 +80,7 @@ def test_few_values_each_many_times_are_levels(data):
             prepare("y ~ v", data.assign(v=values))
 
 
-@pytest.mark.parametrize("stray", ["Prof", "prof.", "prof "])
+@pytest.mark.parametrize("stray", ["Prof", "prof.", "prof ", "ｐｒｏｆ"])
 def test_levels_that_look_alike_are_named(data, stray):
     data["g"] = ["prof", "A+", "A-"] * 19 + [stray] * 3
     with pytest.warns(pv.SelectionWarning, match="'g' has levels that look alike") as caught:
