@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
+from pyvarsel.errors import SelectionWarning, warn
 from pyvarsel.inputs import limits
-from pyvarsel.inputs.syntax import quote
+from pyvarsel.inputs.syntax import listing, quote
 from pyvarsel.inputs.tables.columns import Factor, Reading, as_factor, read, recoded
 from pyvarsel.inputs.tables.labelled import with_labels, without_missing_codes
 from pyvarsel.inputs.tables.review import TELLING_NAMES, review
@@ -25,11 +27,15 @@ def read_columns(columns: Mapping[str, Sent], named: list[str], rows: Any) -> di
     table = as_table(_frame(columns), "data")
     places = {table.position(name) for name in named}
     identifiers, notes = review(table, np.ones(len(columns), bool), places, np.ravel(rows) != 0)
-    changed = (name for j, name in enumerate(columns) if j not in identifiers)
+    found = {name: table.read(name) for j, name in enumerate(columns) if j not in identifiers}
+    texts = (name for name in found if infer_dtype(table.column(table.position(name))) == "string")
+    if numeric := [name for name in texts if not isinstance(found[name], Factor)]:
+        message = f"Text was read as numbers or dates in {listing(numeric)}; factor() makes levels."
+        notes.append(warn(SelectionWarning(message)))
     return {
         "identifiers": [table.names[j] for j in identifiers],
         "notes": notes,
-        "columns": {name: _by_value(table.read(name), columns[name]) for name in changed},
+        "columns": {name: _by_value(reading, columns[name]) for name, reading in found.items()},
     }
 
 

@@ -144,7 +144,9 @@ def as_store(matrix: Any) -> Store:
 
 def _with_plain_chunks(matrix: Any) -> Any:
     """A Dask array's chunks may be masked or sparse. Each is converted as it is read."""
-    dtype = matrix.dtype if type(matrix._meta) is np.ndarray else np.dtype(float)
+    from dask.array.utils import meta_from_array
+
+    dtype = matrix.dtype if type(meta_from_array(matrix)) is np.ndarray else np.dtype(float)
     return matrix.map_blocks(_plain_chunk, dtype, meta=np.empty((0, 0), dtype), dtype=dtype)
 
 

@@ -140,8 +140,9 @@ read_data <- function(first, data, y, scope, caller) {
     if (length(first) != 3 || !is.null(y)) {
       refuse("a formula has the response on its left, and goes without y", kind = "FormulaError")
     }
+    as_written <- is.null(data) || is.list(data) # lm() takes no matrix
     data <- if (is.null(data)) workspace_table(first, scope) else as_table(data)
-    return(list(formula = first, data = data, as_written = TRUE))
+    return(list(formula = first, data = data, as_written = as_written))
   }
   if (inherits(data, "formula")) {
     refuse("the formula comes first, and the data second")

@@ -85,11 +85,11 @@ refuse <- function(..., kind = NULL) {
 }
 
 # An argument that a method would ignore is an error: glmnet's `newx`, for one, would give the
-# fitted values without a word. `...` may hold the `known` names, and so many `positional` values.
-only <- function(known, ..., positional = min(1, length(known))) {
+# fitted values without a word. `...` may hold the `.known` names, and so many `positional` values.
+only <- function(.known, ..., positional = min(1, length(.known))) {
   names <- rep_len(c(...names(), if (is.null(...names())) ""), ...length())
   named <- nzchar(names) & !is.na(names)
-  unused <- c(setdiff(names[named], known), if (sum(!named) > positional) "without a name")
+  unused <- c(setdiff(names[named], .known), if (sum(!named) > positional) "without a name")
   if (length(unused)) {
     refuse("unused argument ", quoted(unused), kind = "OptionError")
   }

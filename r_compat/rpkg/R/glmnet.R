@@ -16,7 +16,7 @@ from_glmnet <- function(options) {
 }
 
 # What at_lambda() needs: a recipe of all the terms on the path, and labelled coefficients.
-solutions <- function(found, problem) {
+solutions <- function(found, problem, grid) {
   kept <- recipe(problem, found$positions, as_candidates = TRUE, found$means)
   rownames(found$coef) <- if (is.null(problem$frame)) {
     coefficient_labels(kept$columns, kept, seq_along(kept$columns))
@@ -28,7 +28,7 @@ solutions <- function(found, problem) {
       match(problem$assign[among], found$positions)
     )
   }
-  list(recipe = kept, coef = found$coef)
+  list(recipe = kept, coef = found$coef, from_top = is.null(grid))
 }
 
 # A column of coefficients for each of `s`. As in glmnet, they are interpolated along the path.
@@ -39,7 +39,7 @@ at_lambda <- function(fit, s) {
   chosen <- list(lambda.min = fit$details$lambda_min, lambda.1se = fit$details$lambda_1se)
   values <- if (is.character(s)) unlist(chosen[s]) else s
   path <- fit$path$lambda
-  top <- if (fit$path$df[1] == 0) Inf else path[1]
+  top <- if (fit$solutions$from_top || fit$path$df[1] == 0) Inf else path[1] # no more can leave
   known <- is.numeric(values) && length(values) == length(s)
   if (!known || !isTRUE(all(values >= min(path) & values <= top))) {
     refuse(

@@ -147,7 +147,7 @@ select <- function(method, call, caller) {
   fit$imputed <- anyNA(chosen$x[fit$rows, ])
   kept$means <- fit$refit$means
   fit$recipe <- kept
-  fit$solutions <- if (fit$penalised) solutions(fit$solutions, problem)
+  fit$solutions <- if (fit$penalised) solutions(fit$solutions, problem, given$options$grid)
   fit$inputs <- c(list(data = data), problem$inputs)
   structure(fit, class = "pyvarsel_selection")
 }

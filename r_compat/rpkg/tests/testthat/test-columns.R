@@ -60,12 +60,14 @@ test_that("the rules on identifiers, numbers, dates and levels are Python's", {
   model <- lm(y ~ ., d)
   for (text in list(format(d$a, digits = 17), as.character(d$a))) {
     as_text <- transform(d, a = text)
-    expect_equal(predict(isis_ael(y ~ ., as_text), as_text), fitted(model))
+    expect_warning(fit <- isis_ael(y ~ ., as_text), "read as numbers")
+    expect_equal(predict(fit, as_text), fitted(model))
   }
   dated <- transform(d, a = as.Date("2020-01-01") + round(100 * a))
   iso <- transform(dated, a = format(a))
-  expect_same_fit(isis_ael(y ~ ., iso), lm(y ~ ., dated), dated)
-  expect_equal(predict(isis_ael(y ~ ., iso), iso), fitted(lm(y ~ ., dated)))
+  expect_warning(fit <- isis_ael(y ~ ., iso), "read as numbers or dates")
+  expect_same_fit(fit, lm(y ~ ., dated), dated)
+  expect_equal(predict(fit, iso), fitted(lm(y ~ ., dated)))
   expect_error(isis_ael(y ~ ., transform(dated, a = format(a, "%d/%m/%Y"))), "holds dates")
   expect_equal(fitted(isis_ael(y ~ ., transform(d, g = c("1", "2", "3+")[g]))), fitted(model))
   expect_warning(isis_ael(y ~ ., transform(d, g = c("prof", "Prof", "x")[g])), "'Prof' and 'prof'")
@@ -82,7 +84,8 @@ test_that("the rules on identifiers, numbers, dates and levels are Python's", {
   expect_match(fit$notes, "'id' was left out as an identifier", all = FALSE)
   expect_false("id" %in% fit$selected)
   skip_if_not_installed("MASS")
-  expect_in("V1", isis_ael(class ~ ., MASS::biopsy, family = binomial)$selected)
+  expect_warning(fit <- isis_ael(class ~ ., MASS::biopsy, family = binomial), "numbers.*'ID'")
+  expect_in("V1", fit$selected)
 
   skip_if_not(l10n_info()$`UTF-8`)
   forms <- transform(d, g = c("p", "Z\u00fcrich", "r")[g])

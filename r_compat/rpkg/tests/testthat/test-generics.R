@@ -152,12 +152,12 @@ test_that("an argument is honoured, or else it is an error", {
     tidy,
     glance,
     summary,
-    print,
-    plot
+    print
   )
   for (f in generics) {
-    expect_error(f(fit, nonsense = 1), "unused argument 'nonsense'")
+    expect_error(f(fit, k = 1), "unused argument 'k'")
   }
+  expect_error(plot(fit, col = 2), "unused argument 'col'")
   expect_error(coef(fit, s = "lambda.min"), "belongs to a lasso")
   expect_error(predict(fit, infert, level = 0.9), "goes with an interval")
   expect_error(vcov(lasso(mpg ~ ., mtcars)), "penalised")
