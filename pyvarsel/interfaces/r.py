@@ -71,6 +71,7 @@ def stored(fit: Selection) -> dict[str, Any]:
         "screened": fit.screened,
         "refit": {
             "means": refit.encoder.means,
+            "dispersion": refit.dispersion[0] if refit.quasi else None,
             "x": refit.Z[:, refit.encoder.intercept :],
             "y": refit.response.y,
             "weights": refit.response.weights,
@@ -163,7 +164,8 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     own = {key: value for key, value in options.items() if key not in SHARED}
     frame = _prepare({key: options[key] for key in SHARED if key in options}, **given)
     if name in ("refit", "conf_int"):
-        fit = selection(frame, Choice(tuple(range(frame.problem.n_terms)), ""), name)
+        choice = Choice(tuple(range(frame.problem.n_terms)), "")
+        fit = selection(frame, choice, name, intervals="ael" if own.pop("quasi") else "t")
         return stored(fit) if name == "refit" else fit.conf_int(**own).to_numpy()
     if name == "lasso":
         fit, whole = lasso_with_path(frame, **own)

@@ -1,5 +1,6 @@
 """The R package in real R. check-rpkg.sh runs all its own tests; these need more around them."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -39,7 +40,7 @@ def test_values_cross_intact_without_pyarrow(rscript, needs_r, tmp_path):
         "testthat::test_dir('tests', 'crossing', 'check', "
         "package = 'pyvarsel', load_package = 'installed')"
     )
-    printed = rscript("-e", code, PYTHONPATH=str(tmp_path))
+    printed = rscript("-e", code, PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}")
     assert "FAIL 0 | WARN 0" in printed
 
 

@@ -27,7 +27,8 @@ el_test <- function(
   offset = NULL,
   missing = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  calibration = "calibrated"
 ) {
   given <- read_arguments(environment(), parent.frame(), spread = FALSE, as_candidates = FALSE)
   problem <- given$problem

@@ -52,7 +52,9 @@ with_spread <- function(fit, new, type, interval, level, se.fit, weights) {
       kind = "OptionError"
     )
   }
-  ask <- function(...) do.call("predict", without_null(list(model, new$table, ...)))
+  ask <- function(...) {
+    do.call("predict", c(without_null(list(model, new$table, ...)), dispersion(fit)))
+  }
   if (!is.null(new)) {
     model$call$offset <- if (!is.null(new$given)) new$offset - new$own_offset
   }
@@ -62,7 +64,7 @@ with_spread <- function(fit, new, type, interval, level, se.fit, weights) {
   found <- ask(type = type, se.fit = TRUE)
   if (interval == "confidence") {
     link <- ask(type = "link", se.fit = TRUE)
-    df <- if (fit$family == "gaussian") model$df.residual else Inf
+    df <- c(fit$test_df, Inf)[1]
     reach <- outer(link$se.fit, c(fit = 0, lwr = -1, upr = 1) * qt((1 + level) / 2, df))
     found$fit <- on_scale(link$fit + reach, fit$family, type)
   }

@@ -18,7 +18,8 @@ update.pyvarsel_selection <- function(object, ...) {
 
 vcov.pyvarsel_selection <- function(object, ...) {
   only("complete", ...)
-  vcov(same_model(object, "vcov"), ...)
+  model <- same_model(object, "vcov")
+  do.call("vcov", c(list(model, ...), dispersion(object)))
 }
 
 logLik.pyvarsel_selection <- function(object, ...) {
@@ -34,7 +35,7 @@ anova.pyvarsel_selection <- function(object, ...) {
   linear <- if (sum(is_model) > 1) c("test", "scale")
   known <- if (fitter(object) == "lm") linear else c("test", "dispersion")
   do.call(only, c(list(known), models[!is_model], positional = 0))
-  do.call("anova", models)
+  do.call("anova", c(models, if (is.null(models$dispersion)) dispersion(object)))
 }
 
 model.frame.pyvarsel_selection <- function(formula, ...) {
@@ -92,6 +93,11 @@ sigma.pyvarsel_selection <- function(object, ...) {
 
 fitter <- function(fit) {
   if (fit$family == "gaussian" && !isTRUE(fit$inputs$from_glm)) "lm" else "glm"
+}
+
+# The argument for glm's methods, where the tests of `fit` allow for overdispersion.
+dispersion <- function(fit) {
+  if (fit$family != "gaussian" && isTRUE(fit$refit$dispersion != 1)) fit$refit["dispersion"]
 }
 
 # The refit, provided that it has the coefficients of `fit`.

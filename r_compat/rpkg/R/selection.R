@@ -88,7 +88,7 @@ summary.pyvarsel_selection <- function(object, ...) {
   no_more(...)
   table <- tidy(object)
   table <- as.matrix(table[names(table) %in% c("estimate", "std.error", "statistic", "p.value")])
-  test <- if (object$family == "gaussian") "t" else "z"
+  test <- if (object$family == "gaussian" || length(dispersion(object))) "t" else "z"
   headings <- c("Estimate", "Std. Error", paste(test, "value"), sprintf("Pr(>|%s|)", test))
   dimnames(table) <- list(names(object$coef), headings[seq_len(ncol(table))])
   structure(list(fit = object, coefficients = table), class = "summary.pyvarsel_selection")

@@ -172,5 +172,9 @@ on_refit <- function(name, fit, x, options) {
     intercept = fit$intercept
   )
   shared <- lapply(fit$refit[c("weights", "offset")], as_numbers)
-  bridge(name, columns, c(options, shared, family = fit$family))
+  bridge(
+    name,
+    columns,
+    c(options, shared, family = fit$family, quasi = !is.null(fit$refit$dispersion))
+  )
 }

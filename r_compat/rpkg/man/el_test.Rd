@@ -8,7 +8,7 @@ default every term is tested against zero.
 \usage{
 el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "adjusted",
   family = NULL, weights = NULL, offset = NULL, missing = NULL, subset = NULL,
-  na.action = NULL)
+  na.action = NULL, calibration = "calibrated")
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -16,6 +16,8 @@ el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "
   \item{drop}{Names of the terms that are zero under the hypothesis.}
   \item{coef}{Values to test instead: named as by \code{coef}, or one for each coefficient.}
   \item{likelihood}{\code{"adjusted"}, \code{"empirical"} or \code{"euclidean"}.}
+  \item{calibration}{\code{"calibrated"} holds the level in small samples, and
+    \code{"chi-squared"} is the usual approximation.}
   \item{family}{\familyarg}
   \item{offset, weights}{\rowsarg}
   \item{missing}{\missingarg}

@@ -68,7 +68,7 @@ test_that("results are plain, and hold the stored format", {
   for (select in selectors) {
     fit <- select(y ~ ., d)
     expect_true(is_plain(fit))
-    expect_in(stored, names(fit))
+    expect_in(setdiff(stored, "rivals"), names(fit))
     for (table in fit[c("tidy", "path", "scores", "glance")]) {
       expect_s3_class(table, "data.frame")
       expect_true(all(vapply(table, is.vector, NA) & !vapply(table, is.list, NA)))

@@ -69,6 +69,22 @@ test_that("a glm answers as step's does", {
   expect_same_generics(stepwise(model), step(model, trace = 0), d, function(x) update(x, ~ . + g))
 })
 
+test_that("where the summary allows for overdispersion, so do the generics", {
+  fit <- isis_ael(breaks ~ wool + tension, warpbreaks, family = poisson, keep = "tension")
+  model <- glm(formula(fit), quasipoisson, warpbreaks, epsilon = 1e-12)
+  expect_equal(coef(summary(fit)), coef(summary(model)), tolerance = 1e-4)
+  expect_equal(vcov(fit), vcov(model), tolerance = 1e-4)
+  expect_equal(
+    predict(fit, warpbreaks, se.fit = TRUE),
+    predict(model, warpbreaks, "response", se.fit = TRUE),
+    tolerance = 1e-4
+  )
+  reach <- qt(0.975, df.residual(model)) * sqrt(diag(vcov(model)))
+  expect_equal(confint(fit, method = "t")[, 2], coef(model) + reach, tolerance = 1e-4)
+  chi <- function(x) anova(x, test = "Chisq")[["Pr(>Chi)"]]
+  expect_equal(chi(fit), chi(model), tolerance = 1e-4)
+})
+
 test_that("a fitted model brings its own offset, contrasts and variables", {
   d <- example()
   d$code <- as.character(as.integer(d$g))

@@ -53,6 +53,7 @@ test_that("stepwise makes the moves of stats::step, which is not masked", {
 test_that("weights are a vector, a name or an expression in the columns", {
   d <- example()
   d$w[1:5] <- 0
+  d$h <- NULL
   model <- lm(y ~ a + g + b, d, weights = w)
   outside <- d$w
   wrapper <- function(...) isis_ael(y ~ . - w, d, ...)
@@ -60,7 +61,7 @@ test_that("weights are a vector, a name or an expression in the columns", {
   expect_same_fit(isis_ael(y ~ ., d, weights = "w"), model, d)
   expect_same_fit(isis_ael(y ~ . - w, d, weights = 2 * w), model, d)
   expect_same_fit(wrapper(weights = outside), model, d)
-  expect_equal(isis_ael(y ~ ., d, weights = w)$n_candidates, 5)
+  expect_equal(isis_ael(y ~ ., d, weights = w)$n_candidates, 4)
 })
 
 test_that("binomial and Poisson fits with offsets equal glm's", {
