@@ -7,7 +7,8 @@ default every term is tested against zero.
 }
 \usage{
 el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "adjusted",
-  family = "gaussian", weights = NULL, offset = NULL, missing = "drop")
+  family = NULL, weights = NULL, offset = NULL, missing = NULL, subset = NULL,
+  na.action = NULL, calibration = "calibrated")
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -15,9 +16,12 @@ el_test(formula, data = NULL, y = NULL, drop = NULL, coef = NULL, likelihood = "
   \item{drop}{Names of the terms that are zero under the hypothesis.}
   \item{coef}{Values to test instead: named as by \code{coef}, or one for each coefficient.}
   \item{likelihood}{\code{"adjusted"}, \code{"empirical"} or \code{"euclidean"}.}
+  \item{calibration}{\code{"calibrated"} holds the level in small samples, and
+    \code{"chi-squared"} is the usual approximation.}
   \item{family}{\familyarg}
   \item{offset, weights}{\rowsarg}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
 }
 \value{
 An \code{htest} that also has \code{coef}, \code{probabilities} and \code{converged}.

@@ -53,6 +53,7 @@ test_that("stepwise makes the moves of stats::step, which is not masked", {
 test_that("weights are a vector, a name or an expression in the columns", {
   d <- example()
   d$w[1:5] <- 0
+  d$h <- NULL
   model <- lm(y ~ a + g + b, d, weights = w)
   outside <- d$w
   wrapper <- function(...) isis_ael(y ~ . - w, d, ...)
@@ -60,7 +61,7 @@ test_that("weights are a vector, a name or an expression in the columns", {
   expect_same_fit(isis_ael(y ~ ., d, weights = "w"), model, d)
   expect_same_fit(isis_ael(y ~ . - w, d, weights = 2 * w), model, d)
   expect_same_fit(wrapper(weights = outside), model, d)
-  expect_equal(isis_ael(y ~ ., d, weights = w)$n_candidates, 5)
+  expect_equal(isis_ael(y ~ ., d, weights = w)$n_candidates, 4)
 })
 
 test_that("binomial and Poisson fits with offsets equal glm's", {
@@ -105,7 +106,7 @@ test_that("set.seed fixes the folds, and seed leaves R's generator alone", {
 test_that("the defaults are Python's", {
   signature <- reticulate::import("inspect")$signature
   renamed <- c(stepwise = "step", screen_terms = "screen")
-  for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "tidy", "glance"))) {
+  for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "augment", "tidy", "glance"))) {
     theirs <- signature(reticulate::import("pyvarsel")[[c(renamed[names(renamed) == name], name)[
       1
     ]]])
