@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 import pyvarsel
 from pyvarsel.arrays import Mask, Vector
 from pyvarsel.errors import DataError, LimitError
-from pyvarsel.inputs.formula.coding import MAX_CELLS
+from pyvarsel.inputs.limits import MAX_CELLS
+from pyvarsel.inputs.tables.table import as_frame
 from pyvarsel.options import flag
 from pyvarsel.responses import family_named
 from pyvarsel.results.selection import Selection
@@ -29,7 +30,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         Whole `sample_weight`s count rows, as scikit-learn requires. Any others are precision
         weights, as in R's `lm`.
         """
-        if isinstance(X, pd.DataFrame) and y is not None:
+        if isinstance(X := as_frame(X), pd.DataFrame) and y is not None:
             # A table goes on as it is: an array would copy it, and lose its factors.
             validate_data(self, X, y, skip_check_array=True)
             names, y = list(map(str, X.columns)), np.asarray(y)

@@ -30,7 +30,7 @@ def isis_ael(
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> Selection:
     """Select terms by iterated screening and adjusted empirical likelihood.
 
@@ -59,8 +59,8 @@ def isis_ael(
         Terms that are always in the model.
     max_terms : int, optional
         The most terms that may be selected, counting `keep`.
-    missing : {"drop", "raise", "mean"}
-        What to do about missing values.
+    missing : {"drop", "raise", "mean"}, optional
+        What to do about missing values. By default rows are dropped, unless over half would go.
 
     Returns
     -------
@@ -94,7 +94,7 @@ def sis_ael(
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> Selection:
     """Select among the terms that `screen` ranks highest, by adjusted empirical likelihood.
 

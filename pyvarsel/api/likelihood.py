@@ -40,7 +40,7 @@ def el_test(
     family: str | None = None,
     weights: Any = None,
     offset: Any = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> ELTest:
     """Test coefficients by the empirical likelihood ratio, with the others profiled out.
 
@@ -138,7 +138,7 @@ def ael_subsets(
     family: str | None = None,
     weights: Any = None,
     offset: Any = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> pd.DataFrame:
     """Profile every subset of the terms against the full model's equations.
 

@@ -24,7 +24,7 @@ def r2_select(
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> Selection:
     """Select the terms with the highest explained variation r², less a penalty.
 

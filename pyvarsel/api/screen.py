@@ -22,7 +22,7 @@ def screen(
     offset: Any = None,
     keep: Any = None,
     weights: Any = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> pd.DataFrame:
     """Rank every term by its correlation with the response, as `sis_ael` does.
 

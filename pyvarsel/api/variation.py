@@ -25,7 +25,7 @@ def explained_variation(
     lam: float | str = "auto",
     y_variance: float | None = None,
     weights: Any = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> ExplainedVariation:
     """Estimate the share of the response's variance that all the terms explain together.
 

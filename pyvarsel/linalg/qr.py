@@ -29,7 +29,9 @@ class QR:
 
         lengths = np.sqrt(np.einsum("ij,ij->j", self.R, self.R))
         rounding = 1e-15 * np.abs(self.shift * self.R[0, 0])
-        floor = np.maximum(ALIASED * lengths, rounding)[:k]
+        # lm measures a column before centring. Followed all the way, a mere shift would alias.
+        raw = np.minimum(np.hypot(lengths, self.shift * self.R[0, 0]), 10 * lengths)
+        floor = np.maximum(ALIASED * raw, rounding)[:k]
         self.aliased = np.abs(self.R.diagonal()[:k]) <= floor
         if self.aliased.any():
             self.aliased = _spanned(self.R[:, :k], floor)

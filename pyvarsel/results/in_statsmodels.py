@@ -48,7 +48,7 @@ class _Coding:
         own = self.owners == t
         if self.is_model_matrix(new):
             return np.atleast_2d(new)[:, own[self.used]]
-        return self.encoder.terms[t](self.encoder.table(new))[:, self.used[own]]
+        return self.encoder.block(t, self.encoder.table(new))[:, self.used[own]]
 
     @property
     def owners(self) -> Any:

@@ -31,14 +31,14 @@ class FittedModel:
     def penalised(self) -> bool:
         return self.std_error is None
 
-    def encode(self, new: Any, offset: Any) -> tuple[Matrix, Vector]:
+    def encode(self, new: Any, offset: Any, unseen: str = "raise") -> tuple[Matrix, Vector]:
         """The model matrix and the offset of new rows."""
         if self.encoder is None:
             raise OptionError(
                 "this result was stored without the coding of its factors, transforms or offset, "
                 "so it cannot predict; fit it again, and store it with save or --save"
             )
-        return self.encoder(new, offset)
+        return self.encoder(new, offset, unseen)
 
     def bands(self, Z: Matrix, eta: Vector, alpha: float, weights: Any = None) -> Matrix:
         """Intervals for the linear predictor; given their `weights`, for new responses."""
@@ -73,11 +73,13 @@ class FittedModel:
         return np.column_stack([centre - reach, centre + reach])
 
 
-def predict(models: Sequence[FittedModel], new: Any, offset: Any, which: str) -> Any:
+def predict(
+    models: Sequence[FittedModel], new: Any, offset: Any, which: str, unseen: str = "raise"
+) -> Any:
     """The models' mean prediction for the rows of `new`."""
     total: Any = 0
     for model in models:
-        Z, shift = model.encode(new, offset)
+        Z, shift = model.encode(new, offset, unseen)
         total += on_scale(model.family, Z @ model.coef + shift, which)
     values = total / len(models)
     return pd.Series(values, index=new.index) if isinstance(new, pd.DataFrame) else values

@@ -35,6 +35,7 @@ class Selection(Record):
         interval: str | None = None,
         alpha: float = 0.05,
         weights: Any = None,
+        unseen: str = "raise",
     ) -> Any:
         """Predict for the rows of `new`, or without it for the rows that were fitted.
 
@@ -52,6 +53,8 @@ class Selection(Record):
             One minus the interval's level.
         weights : number, vector or column name, optional
             The precision of each new response, for a prediction interval.
+        unseen : {"raise", "nan"}
+            Whether a level that the fit has not seen is refused, or gives NaN in its row.
 
         Returns
         -------
@@ -69,11 +72,13 @@ class Selection(Record):
                 raise OptionError("alpha belongs to an interval; pass interval too")
             if new is None:
                 return on_scale(model.family, self.refit.fit.eta.copy(), which)
-            return predict([model], new, offset, which)
+            return predict([model], new, offset, which, unseen)
         if options.one_of("interval", interval, ("confidence", "prediction")) == "prediction":
             weights = self._precisions(new, weights)
         Z, shift = (
-            (self.refit.Z, self.refit.response.offset) if new is None else model.encode(new, offset)
+            (self.refit.Z, self.refit.response.offset)
+            if new is None
+            else model.encode(new, offset, unseen)
         )
         eta = Z @ model.coef + shift
         values = on_scale(

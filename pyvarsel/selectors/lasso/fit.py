@@ -1,11 +1,12 @@
 """One model from the elastic-net path: at a given lambda, or by cv.glmnet's cross-validation."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms, Vector
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.linalg.standardised import duplicates
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
@@ -40,13 +41,21 @@ class Lasso:
     dev_ratio: Vector
     validation: Validation | None
     converged: bool
+    coef_path: Callable[[Terms], Matrix]  # as `coef` for these terms, a column for each lambda
 
 
 @serial_blas()
 def elastic_net(
-    problem: Problem, alpha: float, lam: float | str, folds: Indices | None, exact: bool
+    problem: Problem,
+    alpha: float,
+    lam: float | str,
+    folds: Indices | None,
+    exact: bool,
+    given: Vector | None = None,
 ) -> Lasso:
     """Fit at the number `lam`, or choose it by the rule "min" or "1se" over `folds`.
+
+    Falling values that are `given` take the place of the grid.
 
     The model that is returned is solved to rounding error. So are the rest of the path and the
     folds if `exact`; otherwise they are solved as closely as glmnet's default solves them.
@@ -60,7 +69,7 @@ def elastic_net(
         return problem.max_terms is None or len(terms(point)) <= problem.max_terms
 
     if isinstance(lam, str):
-        points = net.path(exact)
+        points = _path(net, given, exact)
     elif lam >= net.first.lam:
         points = iter([replace(net.first, lam=lam)])
     else:
@@ -72,7 +81,7 @@ def elastic_net(
     validation, index = None, len(path) - 1
     lams = np.array([point.lam for point in path])
     if folds is not None:
-        validation = _validate(problem, alpha, lams, folds, exact)
+        validation = _validate(problem, alpha, lams, folds, exact, given)
         index = validation.lowest if lam == "min" else validation.within_one_se
     for chosen in range(index, 0, -1):
         refined = next(net.follow(lams[chosen : chosen + 1], path[chosen], exact=True))
@@ -85,13 +94,32 @@ def elastic_net(
     supports = tuple(np.union1d(net.kept, each.columns) for each in path)
     ratios = np.array([each.dev_ratio for each in path])
     converged = point.converged and (validation is None or validation.converged)
+
+    def coef_path(among: Terms) -> Matrix:
+        return np.column_stack([_on_data_scale(net, each, among) for each in path])
+
     return Lasso(
-        terms(point), coef, float(point.lam), lams, supports, ratios, validation, converged
+        terms(point),
+        coef,
+        float(point.lam),
+        lams,
+        supports,
+        ratios,
+        validation,
+        converged,
+        coef_path,
     )
 
 
+def _path(net: ElasticNet, given: Vector | None, exact: bool) -> Iterator[Point]:
+    if given is None:
+        return net.path(exact)
+    empty = (replace(net.first, lam=lam) for lam in given[given >= net.first.lam])
+    return chain(empty, net.follow(given[given < net.first.lam], net.first, exact))
+
+
 def _validate(
-    problem: Problem, alpha: float, lams: Vector, folds: Indices, exact: bool
+    problem: Problem, alpha: float, lams: Vector, folds: Indices, exact: bool, given: Vector | None
 ) -> Validation:
     """Each fold follows its own grid, and its predictions are interpolated at `lams`."""
     count = folds.max() + 1
@@ -99,7 +127,7 @@ def _validate(
 
     def path_without(fold: int) -> list[Point]:
         path = []
-        for point in ElasticNet(problem, alpha, folds == fold).path(exact):
+        for point in _path(ElasticNet(problem, alpha, folds == fold), given, exact):
             path.append(point)
             if point.lam <= lams[-1]:
                 break

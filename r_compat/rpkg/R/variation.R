@@ -8,31 +8,40 @@ explained_variation <- function(
   lam = "auto",
   y_variance = NULL,
   weights = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   result <- run("explained_variation", read_arguments(environment(), parent.frame()))
   structure(result, class = "pyvarsel_variation")
 }
 
-coef.pyvarsel_variation <- function(object, ...) c(r2 = object$estimate)
+coef.pyvarsel_variation <- function(object, ...) {
+  no_more(...)
+  c(r2 = object$estimate)
+}
 
 confint.pyvarsel_variation <- function(object, parm, level = 0.95, ...) {
+  no_more(...)
   bounds <- bridge("interval", unclass(object), list(alpha = alpha_of(level)))
   matrix(bounds, 1, dimnames = list("r2", percentages(level)))
 }
 
 tidy.pyvarsel_variation <- function(x, conf.level = 0.95, ...) {
+  no_more(...)
   bounds <- if (conf.level == 0.95) x$conf_int else confint(x, level = conf.level)
   data.frame(estimate = x$estimate, std.error = x$se, conf.low = bounds[1], conf.high = bounds[2])
 }
 
 glance.pyvarsel_variation <- function(x, ...) {
+  no_more(...)
   list2DF(unclass(x)[c("estimate", "raw", "lam", "covariance", "nobs", "p")])
 }
 
-summary.pyvarsel_variation <- function(object, ...) cbind(tidy(object), glance(object)[-1])
+summary.pyvarsel_variation <- function(object, ...) cbind(tidy(object, ...), glance(object)[-1])
 
 print.pyvarsel_variation <- function(x, ...) {
+  no_more(...)
   cat(sprintf(
     "Explained variation of %s: %.4f (se %.4f, 95%% interval %.4f to %.4f)\n",
     x$response,

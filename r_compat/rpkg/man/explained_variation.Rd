@@ -9,7 +9,7 @@ sample covariance it equals adjusted \eqn{R^2}.
 }
 \usage{
 explained_variation(formula, data = NULL, y = NULL, covariance = "auto", lam = "auto",
-  y_variance = NULL, weights = NULL, missing = "drop")
+  y_variance = NULL, weights = NULL, missing = NULL, subset = NULL, na.action = NULL)
 
 \method{confint}{pyvarsel_variation}(object, parm, level = 0.95, ...)
 
@@ -23,6 +23,7 @@ explained_variation(formula, data = NULL, y = NULL, covariance = "auto", lam = "
   \item{y_variance}{The response's variance, if it is known.}
   \item{weights}{\rowsarg}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
   \item{object, x}{A result.}
   \item{level, conf.level}{The confidence level.}
   \item{parm, \dots}{Not used.}
