@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 import pyvarsel
 from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.errors import DataError, LimitError, OptionError
-from pyvarsel.inputs.formula.coding import MAX_CELLS
+from pyvarsel.inputs.limits import MAX_CELLS
+from pyvarsel.inputs.tables.table import as_frame
 from pyvarsel.options import flag, whole
 from pyvarsel.responses import family_named
 from pyvarsel.results.selection import Selection
@@ -64,7 +65,7 @@ class _Selector(SelectorMixin, BaseEstimator):
 
 
 def _validated(estimator: BaseEstimator, X: Any, y: Any) -> tuple[Any, Any]:
-    if isinstance(X, pd.DataFrame) and y is not None:
+    if isinstance(X := as_frame(X), pd.DataFrame) and y is not None:
         # A table goes on as it is: an array would copy it, and lose its factors.
         validate_data(estimator, X, y, skip_check_array=True)
         return X, np.asarray(y)
@@ -190,7 +191,7 @@ class _Average(BaseEstimator):
 
     def _mean(self, X: Any) -> Vector:
         check_is_fitted(self)
-        if isinstance(X, pd.DataFrame) and not self.average_.model.is_plain[1:].all():
+        if isinstance(X := as_frame(X), pd.DataFrame) and not self.average_.model.is_plain[1:].all():
             validate_data(self, X, reset=False, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=False, accept_sparse=["csc", "csr"])

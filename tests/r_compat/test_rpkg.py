@@ -1,5 +1,6 @@
 """The R package in real R. check-rpkg.sh runs all its own tests; these need more around them."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -39,7 +40,7 @@ def test_values_cross_intact_without_pyarrow(rscript, needs_r, tmp_path):
         "testthat::test_dir('tests', 'crossing', 'check', "
         "package = 'pyvarsel', load_package = 'installed')"
     )
-    printed = rscript("-e", code, PYTHONPATH=str(tmp_path))
+    printed = rscript("-e", code, PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}")
     assert "FAIL 0 | WARN 0" in printed
 
 
@@ -61,3 +62,11 @@ def test_a_result_saved_in_format_1_prints_and_predicts(rscript):
     assert "factor(cyl)8" in printed
     predicted = list(map(float, printed.split()[-3:]))
     assert predicted == pytest.approx([3.068012778, 3.023093624, 3.264416370], abs=1e-9)
+
+
+def test_workers_leave_nothing_to_warn_of_when_r_exits(r_environment):
+    code = "x <- pyvarsel::stability('r2_select', mpg ~ ., mtcars, pairs = 2, n_jobs = 2)"
+    done = subprocess.run(
+        ["Rscript", "-e", code], env=r_environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
