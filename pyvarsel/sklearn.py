@@ -191,7 +191,10 @@ class _Average(BaseEstimator):
 
     def _mean(self, X: Any) -> Vector:
         check_is_fitted(self)
-        if isinstance(X := as_frame(X), pd.DataFrame) and not self.average_.model.is_plain[1:].all():
+        if (
+            isinstance(X := as_frame(X), pd.DataFrame)
+            and not self.average_.model.is_plain[1:].all()
+        ):
             validate_data(self, X, reset=False, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=False, accept_sparse=["csc", "csr"])

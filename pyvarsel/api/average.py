@@ -31,7 +31,7 @@ def model_average(
     keep: Any = None,
     weights: Any = None,
     max_terms: int | None = None,
-    missing: str = "drop",
+    missing: str | None = None,
 ) -> ModelAverage:
     """Average over sparse models, to predict well and to learn which findings are safe.
 

@@ -14,6 +14,7 @@ def averaged(result: ModelAverage) -> dict[str, Any]:
     keys = ("probability", "coef", "family", "response", "nobs", "notes", "details")
     return {key: getattr(result, key) for key in keys} | {
         **{key: getattr(model, key) for key in ("root", "df", "sigma", "weighted")},
+        "means": model.encoder.means,
         "grown": _flat(grown),
     }
 

@@ -89,6 +89,7 @@ class ModelAverage(report.Reported):
         interval: str | None = None,
         alpha: float = 0.05,
         weights: Any = None,
+        unseen: str = "raise",
     ) -> Any:
         """The averaged prediction for the rows of `new`, which needs all the columns.
 
@@ -103,7 +104,7 @@ class ModelAverage(report.Reported):
         if weights is not None and interval != "prediction":
             raise OptionError('weights belong to interval="prediction"')
         noise = self._error_variance(new, weights) if interval == "prediction" else 0
-        eta, variance = model.linear(new, offset, interval is not None)
+        eta, variance = model.linear(new, offset, unseen, interval is not None)
         fit = on_scale(family, eta, which)
         index = new.index if isinstance(new, pd.DataFrame) else None
         if interval is None:

@@ -27,6 +27,7 @@ class AveragedModel(FittedModel):
     root: Matrix
     plain: dict[str, int]  # the plain columns' names, and where X had them
     is_plain: Mask  # over the coefficients
+    means: Vector | None  # of the plain columns, if they stand in for missing values
 
     @classmethod
     def of(
@@ -56,13 +57,14 @@ class AveragedModel(FittedModel):
             weighted=bool((problem.response.weights != 1).any()),
             plain=dict(zip(columns, places, strict=True)),
             is_plain=is_plain,
+            means=problem.columns.moments.mean[is_plain[first:]] if frame.recipe.fills else None,
         )
 
-    def linear(self, new: Any, offset: Any, spread: bool) -> tuple[Vector, Vector]:
+    def linear(self, new: Any, offset: Any, unseen: str, spread: bool) -> tuple[Vector, Vector]:
         """The linear predictor of new rows, and its variance if `spread`, or else zeros."""
         coef = np.column_stack([self.coef, self.root]) if spread else self.coef[:, None]
         table = replace(self.encoder, positions={**self.encoder.positions, **self.plain}).table(new)
-        Z, shift = self.encode(new, offset)
+        Z, shift = self.encode(new, offset, unseen)
         values = Z @ coef[~self.is_plain] + self._plain(table, coef[self.is_plain])
         return values[:, 0] + shift, np.square(values[:, 1:]).sum(axis=1)
 
@@ -80,7 +82,10 @@ class AveragedModel(FittedModel):
                     else np.zeros_like(total)
                 )
         for j in np.flatnonzero(~direct):  # with gaps or infinities, or not stored as plain numbers
-            total = total + Term((Variable(Column(names[j])),))(table) * coef[j]
+            values = Term((Variable(Column(names[j])),))(table)
+            if self.means is not None:
+                values = np.where(np.isnan(values), self.means[j], values)
+            total = total + values * coef[j]
         return total
 
     def stored(self) -> dict[str, Any]:
@@ -88,6 +93,7 @@ class AveragedModel(FittedModel):
         return encoder_to_dict(self.encoder) | {
             "intercept": self.encoder.intercept,
             "plain": self.plain,
+            "plain_means": self.means,
             "built": np.flatnonzero(~self.is_plain),
             "covariance_root": self.root,
             "df": self.df,
@@ -108,7 +114,10 @@ class AveragedModel(FittedModel):
             raise ValueError("its terms do not match its coefficients")
         if not (np.isfinite(coef).all() and np.isfinite(root).all()):
             raise ValueError("its coefficients are not all numbers")
+        if (means := own["plain_means"]) is not None:
+            means = np.array(means, float).reshape(len(own["plain"]))
         return cls(
+            means=means,
             encoder=encoder,
             family=family,
             labels=list(stored["coef"]),

@@ -263,3 +263,15 @@ def test_names_stay_text_in_the_summary_and_the_plot():
     ax = avg.plot()
     ax.figure.canvas.draw()
     assert [text.get_text()[-4:] for text in ax.get_legend().get_texts()] == ["_f", "more"]
+
+
+def test_means_fill_the_gaps_of_new_rows_and_an_unseen_level_can_give_nan(tmp_path):
+    data = table()
+    data.loc[:5, "a"] = np.nan
+    pv.model_average("y ~ a + b + g", data, missing="mean").save(tmp_path / "avg.json")
+    avg = pv.load(tmp_path / "avg.json")
+    new = pd.DataFrame({"a": [np.nan, data["a"].mean(), 0], "b": 1.0, "g": ["p", "p", "new"]})
+    with pytest.raises(pv.DataError, match="new"):
+        avg.predict(new)
+    filled, given, unseen = avg.predict(new, unseen="nan")
+    assert filled == pytest.approx(given) and np.isnan(unseen)

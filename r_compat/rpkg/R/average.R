@@ -6,17 +6,19 @@ model_average <- function(
   y = NULL,
   robust = TRUE,
   seed = NULL,
-  family = "gaussian",
+  family = NULL,
   offset = NULL,
   keep = NULL,
   weights = NULL,
   max_terms = NULL,
-  missing = "drop"
+  missing = NULL,
+  subset = NULL,
+  na.action = NULL
 ) {
   given <- read_arguments(environment(), parent.frame())
   result <- run("model_average", given)
   problem <- given$problem
-  result$recipe <- recipe(problem, seq_along(problem$plain), as_candidates = TRUE)
+  result$recipe <- recipe(problem, seq_along(problem$plain), as_candidates = TRUE, result$means)
   if (problem$intercept) {
     names(result$coef)[1] <- "(Intercept)"
   }
@@ -33,7 +35,10 @@ term_groups <- function(object, level = 0.95) {
   list2DF(list(terms = terms, probability = found$cover[cumsum(found$sizes)]))
 }
 
-coef.pyvarsel_average <- function(object, ...) object$coef
+coef.pyvarsel_average <- function(object, ...) {
+  no_more(...)
+  object$coef
+}
 
 nobs.pyvarsel_average <- function(object, ...) object$nobs
 
@@ -45,11 +50,13 @@ predict.pyvarsel_average <- function(
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
   weights = NULL,
+  unseen = c("raise", "nan"),
   ...
 ) {
   no_more(...)
   type <- match.arg(type)
   interval <- match.arg(interval)
+  unseen <- match.arg(unseen)
   if (missing(newdata)) {
     refuse("an average keeps no rows, so it needs newdata", kind = "OptionError")
   }
@@ -58,10 +65,10 @@ predict.pyvarsel_average <- function(
   }
   # The mean, and then the mean moved by each column of the covariance's root.
   coef <- object$coef + cbind(0, object$root)
-  linear <- predictions(object$recipe, coef, object$family, newdata, offset, "link")
+  linear <- predictions(object$recipe, coef, object$family, newdata, offset, "link", unseen)
   eta <- linear[, 1]
   variance <- rowSums((linear - eta)^2)
-  fit <- setNames(on_scale(eta, object$family, type), rownames(newdata))
+  fit <- setNames(on_scale(eta, object$family, type), rownames(linear))
   if (interval == "none") {
     return(fit)
   }
@@ -89,6 +96,7 @@ error_variance <- function(object, weights, n) {
 }
 
 tidy.pyvarsel_average <- function(x, level = 0.95, ...) {
+  no_more(...)
   terms <- names(x$probability)
   groups <- term_groups(x, level)$terms
   numbers <- rep(seq_along(groups), lengths(groups))
@@ -140,7 +148,7 @@ print.summary.pyvarsel_average <- function(x, ...) {
 }
 
 print.pyvarsel_average <- function(x, ...) {
-  print(summary(x))
+  print(summary(x, ...))
   invisible(x)
 }
 

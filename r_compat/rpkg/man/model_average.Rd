@@ -10,14 +10,14 @@ for the search.
 }
 \usage{
 model_average(formula, data = NULL, y = NULL, robust = TRUE, seed = NULL,
-  family = "gaussian", offset = NULL, keep = NULL, weights = NULL, max_terms = NULL,
-  missing = "drop")
+  family = NULL, offset = NULL, keep = NULL, weights = NULL, max_terms = NULL,
+  missing = NULL, subset = NULL, na.action = NULL)
 
 term_groups(object, level = 0.95)
 
 \method{predict}{pyvarsel_average}(object, newdata, type = c("response", "link"),
   offset = NULL, interval = c("none", "confidence", "prediction"), level = 0.95,
-  weights = NULL, ...)
+  weights = NULL, unseen = c("raise", "nan"), ...)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -29,6 +29,8 @@ term_groups(object, level = 0.95)
   \item{keep}{The names of terms that are in every model, and are not shrunk.}
   \item{max_terms}{The most terms in one model. The ridge term still has all the columns.}
   \item{missing}{\missingarg}
+  \item{subset, na.action}{\subsetarg}
+  \item{unseen}{Whether a level that the fit has not seen is refused, or gives \code{NA}.}
   \item{object}{The result of \code{model_average}.}
   \item{level}{The probability with which a group holds a true term, from 0.5 to 1; or the level of
     the intervals.}

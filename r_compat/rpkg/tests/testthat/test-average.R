@@ -51,3 +51,13 @@ test_that("explained variation averages over models on correlated wide columns",
   expect_equal(found$covariance, "model average")
   expect_equal(c(confint(found)), found$conf_int)
 })
+
+test_that("means fill the gaps of new rows, and an unseen level can give NA", {
+  d <- example()
+  average <- model_average(y ~ a + b + h, d, missing = "mean", subset = c > -2, seed = 1)
+  new <- data.frame(a = c(NA, mean(d$a[d$c > -2]), 0), b = 1, h = c("s", "s", "new"))
+  expect_error(predict(average, new), "new")
+  values <- unname(predict(average, new, unseen = "nan"))
+  expect_equal(values, c(values[2], values[2], NA))
+  expect_false(is.na(values[1]))
+})
