@@ -59,10 +59,10 @@ def average(
         if not np.array_equal(working.linear.columns.weights, problem.columns.weights):
             uneven = working.linear.linear(plain.problem.response.y)
             weighted = _linear(uneven, scaling, starts, brief, rng)
-        named, rotation = (
-            (working.linear, weighted.rotation) if sound else (plain.problem, plain.rotation)
-        )
-        evidence = Posterior.of(named, rotation, starts, naming, rng)
+        if sound:
+            evidence = Posterior.of(working.linear, weighted.rotation, starts, naming, rng)
+        else:
+            evidence = plain.again(naming, rng, starts)
         second = evidence if weighted is plain else weighted
     else:
         plain = glm.linearised(working.judged, scaling, starts, settings, rng).again(brief, rng)
@@ -91,9 +91,7 @@ def explained(
 ) -> tuple[Vector, bool]:
     """Draws of the share of variance that is explained, and whether the chains agree."""
     scaling, starts = _begin(problem, False, settings)
-    # Half the prior on no ridge term would pull the share down where the data says little.
-    settings = replace(settings, ridge=0.9, powers=(1, 2)).brief(11)
-    shares = _linear(problem, scaling, starts, settings, rng).explained(rng)
+    shares = _linear(problem, scaling, starts, settings.for_variation(), rng).explained(rng)
     first, second = shares.reshape(2, -1).mean(axis=1)
     return shares, bool(abs(first - second) <= shares.std())
 

@@ -45,10 +45,15 @@ class AverageSettings:
 
     def for_naming(self, rows: int, columns: int) -> Self:
         """The prior behind the probabilities, which leans to terms that can be named."""
-        few = columns <= min(self.unridged, rows / 2) or columns <= min(
-            self.unridged_tall, rows / 10
-        )
-        return replace(self, ridge=0 if few else self.sceptical_ridge)
+        few = max(min(self.unridged, rows / 2), min(self.unridged_tall, rows / 10))
+        return replace(self, ridge=0 if columns <= few else self.sceptical_ridge)
+
+    def for_variation(self) -> Self:
+        """Half the prior on no ridge term would pull the share down where the data says little.
+
+        The chains are long enough for the quantiles of an interval.
+        """
+        return replace(self, ridge=0.9, powers=(1, 2)).brief(11)
 
     def shortlist_size(self, rank: int) -> int:
         """The columns among which terms are drawn. A move reads them all, so they fit the cache."""

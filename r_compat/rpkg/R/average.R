@@ -29,7 +29,8 @@ term_groups <- function(object, level = 0.95) {
   if (!inherits(object, "pyvarsel_average")) {
     refuse("object must be the result of model_average", kind = "OptionError")
   }
-  found <- bridge("term_groups", lapply(object$grown, as_numbers), read_options(list(level = level)))
+  grown <- lapply(object$grown, as_numbers)
+  found <- bridge("term_groups", grown, read_options(list(level = level)))
   chances <- split(object$probability[found$terms], rep(seq_along(found$sizes), found$sizes))
   terms <- lapply(unname(chances), function(group) names(group)[order(-group)])
   list2DF(list(terms = terms, probability = found$cover[cumsum(found$sizes)]))
@@ -61,7 +62,7 @@ predict.pyvarsel_average <- function(
     refuse("an average keeps no rows, so it needs newdata", kind = "OptionError")
   }
   if (interval == "none" && !missing(level) || interval != "prediction" && !is.null(weights)) {
-    refuse("level belongs to an interval, and weights to a prediction interval", kind = "OptionError")
+    refuse("level belongs to an interval, and weights to a prediction's", kind = "OptionError")
   }
   # The mean, and then the mean moved by each column of the covariance's root.
   coef <- object$coef + cbind(0, object$root)
@@ -155,7 +156,7 @@ print.pyvarsel_average <- function(x, ...) {
 plot.pyvarsel_average <- function(x, level = 0.95, ...) {
   terms <- tidy(x, level)
   grouped <- which(!is.na(terms$group))
-  colours <- rep_len(grDevices::palette.colors(8)[-1], max(terms$group, 1, na.rm = TRUE))
+  colours <- rep_len(c(BLUE, ORANGE, "seagreen", "purple", "brown"), nrow(terms))
   plot(
     terms$probability,
     type = "h",
@@ -170,7 +171,8 @@ plot.pyvarsel_average <- function(x, level = 0.95, ...) {
   ranked <- grouped[order(-terms$probability[grouped])]
   first <- utils::head(ranked[!duplicated(terms$group[ranked])], ROWS)
   if (length(first)) {
-    text(first, terms$probability[first], shortened(terms$term[first]), pos = 3, cex = 0.7, xpd = NA)
+    labels <- shortened(terms$term[first])
+    text(first, terms$probability[first], labels, pos = 3, cex = 0.7, xpd = NA)
   }
   invisible(x)
 }

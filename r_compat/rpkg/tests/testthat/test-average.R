@@ -7,7 +7,8 @@ test_that("an average finds whole terms, and survives saveRDS", {
   expect_output(print(average), "Each group holds a true term")
   expect_true(is_plain(average))
   saveRDS(average, file <- tempfile())
-  expect_equal(predict(readRDS(file), d), drop(model.matrix(~ a + b + c + g + h, d) %*% coef(average)))
+  expected <- drop(model.matrix(~ a + b + c + g + h, d) %*% coef(average))
+  expect_equal(predict(readRDS(file), d), expected)
   set.seed(4)
   first <- model_average(y ~ a * g, d)
   set.seed(4)
@@ -17,9 +18,10 @@ test_that("an average finds whole terms, and survives saveRDS", {
 test_that("with its terms kept, an average predicts nearly as lm and glm do", {
   d <- example(2000)
   average <- model_average(y ~ a + g, d, keep = c("a", "g"), weights = w, seed = 1)
+  model <- lm(y ~ a + g, d, weights = w)
   expect_equal(
     predict(average, d[1:5, ], interval = "prediction", level = 0.9, weights = 2),
-    predict(lm(y ~ a + g, d, weights = w), d[1:5, ], interval = "prediction", level = 0.9, weights = 2),
+    predict(model, d[1:5, ], interval = "prediction", level = 0.9, weights = 2),
     tolerance = 0.01
   )
   average <- model_average(y > 0 ~ a + g, d, family = binomial, keep = c("a", "g"), seed = 1)
