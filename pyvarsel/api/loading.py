@@ -144,6 +144,7 @@ def _model(stored: dict[str, Any], statistics: dict[str, Any], functions: Functi
         if extra["covariance_root"] is not None and len(coef):
             root = np.array(extra["covariance_root"], dtype=float).reshape(len(coef), -1)
     errors = None if stored["penalised"] else np.array(tidy["std.error"], dtype=float)
+    df = stored.get("test_df") or np.inf if family.known_dispersion else statistics["df.residual"]
     return FittedModel(
         encoder=encoder,
         family=family,
@@ -152,7 +153,7 @@ def _model(stored: dict[str, Any], statistics: dict[str, Any], functions: Functi
         aliased=np.isin(labels, stored["aliased"]),
         std_error=errors,
         root=root,
-        df=np.inf if family.known_dispersion else statistics["df.residual"],
+        df=float(df),
         sigma=statistics.get("sigma", np.nan),
         weighted=bool(extra and extra["weighted"]),
     )

@@ -9,7 +9,7 @@ import io
 import warnings
 from collections.abc import Mapping
 from contextlib import redirect_stdout
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -33,7 +33,7 @@ from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import contents
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.stability import Stability
-from pyvarsel.results.summary import CAVEAT, PENALISED
+from pyvarsel.results.summary import caveat
 from pyvarsel.selectors.choice import Choice
 from pyvarsel.selectors.lasso.fit import Lasso
 from pyvarsel.variation.estimate import Estimate
@@ -67,11 +67,12 @@ def stored(fit: Selection) -> dict[str, Any]:
         "rows": fit.rows,
         "coef": fit.coef,
         "glance": {"@table": {name: [value] for name, value in refit.statistics.items()}},
-        "caveat": PENALISED if refit.penalised else CAVEAT,
+        "caveat": caveat(fit),
         "screened": fit.screened,
         "refit": {
             "means": refit.encoder.means,
             "dispersion": refit.dispersion[0] if refit.quasi else None,
+            "counted": refit.response.counted,
             "x": refit.Z[:, refit.encoder.intercept :],
             "y": refit.response.y,
             "weights": refit.response.weights,
@@ -164,9 +165,11 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     own = {key: value for key, value in options.items() if key not in SHARED}
     frame = _prepare({key: options[key] for key in SHARED if key in options}, **given)
     if name in ("refit", "conf_int"):
+        response = replace(frame.problem.response, counted=own.pop("counted"))
+        frame = replace(frame, problem=frame.problem.with_response(response))
         choice = Choice(tuple(range(frame.problem.n_terms)), "")
         fit = selection(frame, choice, name, intervals="ael" if own.pop("quasi") else "t")
-        return stored(fit) if name == "refit" else fit.conf_int(**own).to_numpy()
+        return stored(fit) if name == "refit" else fit.tidy(conf_int=True, **own)
     if name == "lasso":
         fit, whole = lasso_with_path(frame, **own)
         return stored(fit) | {"solutions": _solutions(whole, frame)}

@@ -70,21 +70,18 @@ def forward(problem: Problem, terms: Terms, criterion: Criterion) -> Terms:
     """The best model on a forward path from `terms`, by a criterion that needs no dispersion.
 
     At a model that lacks strong terms, their effects look like overdispersion and hide them.
+    True overdispersion flatters noise terms, so the penalty is raised.
     """
-    path: dict[Terms, float] = {}
-    most = min(
-        criterion.df // 2, problem.n_terms if problem.max_terms is None else problem.max_terms
-    )
-    while terms not in path and (not path or len(terms) <= most):
-        fit, size = problem.fit(terms), len(terms) - len(problem.keep)
-        rank = problem.width(terms) - problem.width(problem.keep)
-        path[terms] = (criterion.df - rank) * log(max(fit.deviance, 1e-9)) + criterion.penalty(
-            rank, size
-        )
-        best = min(path, key=path.__getitem__)
-        if len(terms) >= len(best) + criterion.settings.look_ahead or rank >= criterion.df / 2:
+    path, keep = dict[Terms, float](), problem.keep
+    best, most = terms, problem.n_terms if problem.max_terms is None else problem.max_terms
+    while terms not in path and len(terms) <= min(most, len(best) + criterion.settings.look_ahead):
+        if 2 * problem.width(terms) > criterion.df:
             break
-        linear = problem.linearised(fit)
+        fit = problem.fit(terms)
+        rank, size = problem.width(terms) - problem.width(keep), len(terms) - len(keep)
+        penalty = criterion.settings.forward_penalty * criterion.penalty(rank, size)
+        path[terms] = (criterion.df - rank) * log(max(fit.deviance, 1e-9)) + penalty
+        best, linear = min(path, key=path.__getitem__), problem.linearised(fit)
         shares, df, _ = partial_r2(linear, terms)
         terms = problem.with_margins([*terms, *strongest(linear, shares, df, 1)])
     return best

@@ -47,6 +47,7 @@ class SearchSettings:
     rounds: int = 40  # they settle within a few, so this only ends a cycle
     restarts: int = 8  # each can add a tenth of n terms, so eight can fill the rows
     restart_margin: float = 4  # off a term's price to start a restart, and added to accept one
+    forward_penalty: float = 1.5  # overdispersion lets noise pay 1; hidden signal pays far more
 
     # Errors that are not normal
     robust_df: int = 30  # with fewer residual df, the errors' shape cannot be told
@@ -55,7 +56,7 @@ class SearchSettings:
     score_ridge: float = 4  # rows' worth of shrinkage, for three shapes that are much alike
     single_rows: bool = True  # among many columns, some spike will meet the largest residual
     same_mean: float = 0.01  # the level at which a robust fit is taken not to estimate the mean
-    overwhelming: float = 2  # evidence of this many prices has a tiny p.adjusted however measured
+    overwhelming: float = 2  # evidence of this many prices stands however it is measured
     disputed: float = 3.84  # a robust choice is remarked on if the refit's p-value is above 5%
     second_look: bool = True  # pseudo-responses hide a rare column with a large effect
 

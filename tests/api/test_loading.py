@@ -111,6 +111,15 @@ def test_every_selector_on_a_matrix(name, path):
     assert pv.compare(loaded, fit).T.nunique().max() == 1
 
 
+def test_quasi_poisson_tests_and_rivals_are_kept(path):
+    drawn = pv.simulate("overdispersed", n=80, p=8, k=2, rho=0.95)
+    fit = pv.isis_ael(drawn.X, drawn.y, family="poisson")
+    fit.save(path)
+    assert any(fit.rivals.values()) and "quasipoisson" in fit.summary()
+    assert pv.load(path).rivals == fit.rivals
+    assert_frame_equal(pv.load(path).tidy(), fit.tidy())
+
+
 def test_the_file_holds_no_rows(data, path):
     pv.step("t ~ poly(a, 2) + scale(b) + g", data, k=0).save(path)
     text = path.read_text()

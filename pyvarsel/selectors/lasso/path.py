@@ -179,7 +179,8 @@ class _WorkingSet:
         coefs = np.tile(coef, (len(lams), 1))
         converged = np.zeros(len(lams), bool)
         if l1[-1]:  # otherwise there is no support to find
-            converged = descend(self.data, free, coefs, l1, l2, (ROUGH * net.unit / 2) ** 2)
+            move = ROUGH * net.unit / (2 if net.response.is_linear else 8)  # a link magnifies it
+            converged = descend(self.data, free, coefs, l1, l2, move**2)
         if exact or not converged.all():
             slack = net.unit * (EXACT if exact else ROUGH)
             converged = finish(self.data, free, coefs, l1, l2, slack)

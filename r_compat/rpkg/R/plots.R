@@ -98,12 +98,9 @@ plot_scores <- function(fit) {
 
 plot_path <- function(fit) {
   path <- utils::tail(fit$path, ROWS)
-  # Each stage has a criterion of its own, but the pool's is that of the likelihood step.
-  stages <- sub(
-    "^pool$",
-    "likelihood",
-    if (is.null(path$stage)) character(nrow(path)) else path$stage
-  )
+  # Screening and each round have a criterion of their own, and all that follows shares one.
+  stages <- if (is.null(path$stage)) character(nrow(path)) else path$stage
+  stages[!grepl("^(screening|round.*|search|)$", stages)] <- "descent"
   signed <- function(sign, names) ifelse(nzchar(names), paste(sign, names), "")
   moves <- path[["Step"]]
   if (is.null(moves)) {
@@ -111,6 +108,9 @@ plot_path <- function(fit) {
   }
   moves <- ifelse(nzchar(moves), moves, paste(stages, "starts"))
   values <- path[[fit$criterion]]
+  if (!is.null(path$EBIC)) {
+    values <- ifelse(is.na(values), path$EBIC, values)
+  }
   label <- fit$criterion
   if (anyDuplicated(stages) && length(unique(stages)) > 1) {
     values <- values - ave(values, stages, FUN = min)

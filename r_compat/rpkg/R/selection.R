@@ -28,16 +28,18 @@ glance.pyvarsel_selection <- function(x, ...) {
 
 confint.pyvarsel_selection <- function(object, parm, level = 0.95, method = NULL, ...) {
   no_more(...)
-  if (object$penalised) {
-    refuse(object$caveat, kind = "OptionError")
-  }
-  options <- list(
-    alpha = alpha_of(level),
-    method = if (is.null(method)) object$intervals else method
-  )
-  bounds <- on_refit("conf_int", object, object$refit$x, options)
+  bounds <- as.matrix(with_intervals(object, level, method)[c("conf.low", "conf.high")])
   dimnames(bounds) <- list(names(object$coef), percentages(level))
   if (missing(parm)) bounds else bounds[parm, , drop = FALSE]
+}
+
+# The intervals, and the tests that they invert.
+with_intervals <- function(fit, level, method) {
+  if (fit$penalised) {
+    refuse(fit$caveat, kind = "OptionError")
+  }
+  options <- list(alpha = alpha_of(level), method = if (is.null(method)) fit$intervals else method)
+  on_refit("conf_int", fit, fit$refit$x, options)
 }
 
 alpha_of <- function(level) {
@@ -63,8 +65,8 @@ tidy.pyvarsel_selection <- function(
   table <- x$tidy
   table$estimate <- unname(coef(x))
   if (conf.int) {
-    bounds <- unname(confint(x, level = conf.level, method = method))
-    table[c("conf.low", "conf.high")] <- list(bounds[, 1], bounds[, 2])
+    columns <- c("statistic", "p.value", "conf.low", "conf.high")
+    table[columns] <- with_intervals(x, conf.level, method)[columns]
   }
   if (exponentiate) {
     ratios <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
@@ -84,35 +86,49 @@ print.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3)
   invisible(x)
 }
 
-summary.pyvarsel_selection <- function(object, ...) {
+summary.pyvarsel_selection <- function(object, trace = FALSE, ...) {
   no_more(...)
   table <- tidy(object)
   table <- as.matrix(table[names(table) %in% c("estimate", "std.error", "statistic", "p.value")])
-  test <- if (object$family == "gaussian" || length(dispersion(object))) "t" else "z"
+  test <- if (object$family == "gaussian" || isTRUE(is.finite(object$test_df))) "t" else "z"
   headings <- c("Estimate", "Std. Error", paste(test, "value"), sprintf("Pr(>|%s|)", test))
   dimnames(table) <- list(names(object$coef), headings[seq_len(ncol(table))])
-  structure(list(fit = object, coefficients = table), class = "summary.pyvarsel_selection")
+  parts <- list(fit = object, coefficients = table, trace = trace)
+  structure(parts, class = "summary.pyvarsel_selection")
 }
 
 print.summary.pyvarsel_selection <- function(x, digits = max(3, getOption("digits") - 3), ...) {
   no_more(...)
   fit <- x$fit
+  adjusted <- fit$tidy$p.adjusted
   print_heading(fit)
   if (nrow(x$coefficients)) {
     cat("\nCoefficients:\n")
     if (fit$penalised) {
       print(x$coefficients, digits = digits)
     }
-    if (!fit$penalised) printCoefmat(x$coefficients, digits = digits, signif.stars = FALSE)
+    if (!fit$penalised) {
+      table <- x$coefficients
+      if (!is.null(adjusted)) {
+        table <- cbind(table[, 1:3, drop = FALSE], p.adjusted = adjusted)
+      }
+      printCoefmat(table, digits, signif.stars = FALSE, has.Pvalue = TRUE, P.values = TRUE)
+    }
   }
   cat("\n")
   print(fit$glance, digits = digits, row.names = FALSE)
+  rivals <- Filter(length, fit$rivals)
+  if (length(rivals)) {
+    cat("\nRivals, which would fit nearly as well in a term's place:\n")
+    listed <- vapply(rivals, function(others) toString(encodeString(others), width = 70), "")
+    writeLines(paste0("  ", encodeString(names(rivals)), ": ", listed))
+  }
   path <- fit$path
   if (fit$penalised) {
     path <- path[path$lambda >= min(fit$details$lambda, max(path$lambda)), ]
   }
-  if (nrow(path)) {
-    shown <- utils::tail(path, 12)
+  if (nrow(path) && (x$trace || is.null(adjusted))) {
+    shown <- if (x$trace) fit$path else utils::tail(path, 12)
     cat("\nPath (", nrow(shown), " of ", nrow(fit$path), " steps):\n", sep = "")
     text <- vapply(shown, is.character, NA)
     shown[text] <- lapply(shown[text], shortened)

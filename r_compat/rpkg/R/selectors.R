@@ -135,7 +135,13 @@ select <- function(method, call, caller) {
   if (is.unsorted(positions) || !all(kept$plain) && !identical(colnames(chosen$x), candidates)) {
     x <- chosen$x[fit$rows, , drop = FALSE]
     replaced <- c("tidy", "glance", "aliased", "separated", "converged", "refit")
+    adjusted <- fit$tidy$p.adjusted
     fit[replaced] <- on_refit("refit", fit, x, list(missing = given$options$missing))[replaced]
+    if (!is.null(adjusted)) {
+      intercept <- if (problem$intercept) 0L
+      before <- c(intercept, problem$assign[problem$assign %in% positions])
+      fit$tidy$p.adjusted <- adjusted[match(c(intercept, positions[chosen$assign]), before)]
+    }
   }
 
   labels <- coefficient_labels(colnames(chosen$x), kept, chosen$assign)
@@ -172,9 +178,6 @@ on_refit <- function(name, fit, x, options) {
     intercept = fit$intercept
   )
   shared <- lapply(fit$refit[c("weights", "offset")], as_numbers)
-  bridge(
-    name,
-    columns,
-    c(options, shared, family = fit$family, quasi = !is.null(fit$refit$dispersion))
-  )
+  tests <- list(quasi = !is.null(fit$refit$dispersion), counted = isTRUE(fit$refit$counted))
+  bridge(name, columns, c(options, shared, tests, family = fit$family))
 }

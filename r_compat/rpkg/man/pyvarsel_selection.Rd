@@ -41,13 +41,14 @@ for it.
 
 \method{glance}{pyvarsel_selection}(x, ...)
 
-\method{summary}{pyvarsel_selection}(object, ...)
+\method{summary}{pyvarsel_selection}(object, trace = FALSE, ...)
 
 \method{plot}{pyvarsel_selection}(x, kind = NULL, ...)
 
 as_lm(fit)
 }
 \arguments{
+\item{trace}{Whether to print the whole path.}
   \item{object, x, fit}{The result of a selector.}
   \item{newdata}{New rows, matched by name; only the chosen columns are needed. After a fit to
     a matrix, rows without names go by position.}

@@ -108,3 +108,34 @@ test_that("tests and resampling take families and offsets", {
   )
   expect_error(stability(step, formula, d), "selector must be")
 })
+
+test_that("a summary shows p.adjusted and the rivals, and the path on request", {
+  fit <- isis_ael(mpg ~ ., mtcars)
+  naive <- coef(summary(lm(formula(fit), mtcars)))[-1, 4]
+  expect_equal(tidy(fit)$p.adjusted[-1], unname(pbinom(0, 11 - length(naive), naive, FALSE)))
+  expect_true(length(unlist(fit$rivals)) > 0)
+  expect_output(print(summary(fit)), "p.adjusted.*Rivals")
+  expect_false(any(grepl("Path", capture.output(summary(fit)))))
+  expect_output(print(summary(fit, trace = TRUE)), "Path")
+})
+
+test_that("p.adjusted follows its term when the model is coded again", {
+  d <- example()
+  with <- tidy(isis_ael(y ~ g + a + b + h, d, robust = FALSE))
+  without <- tidy(isis_ael(y ~ 0 + g + h + a + b, d, robust = FALSE, keep = "h"))
+  expect_identical(is.na(without$p.adjusted), startsWith(without$term, "h"))
+  expect_true(all(without$p.adjusted[without$term %in% with$term] < 1e-10))
+})
+
+test_that("the tests in a table with intervals are those that they invert", {
+  fit <- isis_ael(mpg ~ wt + qsec, mtcars)
+  table <- tidy(fit, conf.int = TRUE)
+  expect_equal(table$p.value[3], el_test(mpg ~ wt + qsec, mtcars, drop = "qsec")$p.value)
+})
+
+test_that("the counts of a table give glm's intervals", {
+  table <- as.data.frame(Titanic)
+  fit <- isis_ael(Survived ~ Class + Sex + Age, table, family = binomial, weights = Freq)
+  model <- glm(Survived ~ Class + Sex + Age, binomial, table, weights = Freq)
+  expect_equal(confint(fit), confint.default(model), tolerance = 1e-4)
+})
