@@ -10,6 +10,7 @@ from .api.screen import screen as screen
 from .api.splitting import split_inference as split_inference
 from .api.stability import stability as stability
 from .api.step import step as step
+from .api.treatment import treatment_effect as treatment_effect
 from .api.variation import explained_variation as explained_variation
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataError as DataError

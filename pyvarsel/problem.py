@@ -14,6 +14,7 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
+from pyvarsel.matrices.store import Joined
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.gaussian import Gaussian
 
@@ -137,6 +138,22 @@ class Problem:
         eta = fit.eta.clip(-30, 30)
         residuals, weights = self.response.working(eta)
         return self.linear(eta - self.response.offset + residuals, weights)
+
+    def without(self, term: int) -> Problem:
+        """Less a term that no other requires. Later terms move down by one."""
+        X, rest = self.columns, np.delete(np.arange(self.n_terms), term)
+        columns = Columns(
+            Joined([X.store], X.of(rest)),
+            np.append(0, X.widths[rest].cumsum()),
+            X.weights,
+            X.intercept,
+        )
+
+        def moved(terms: Iterable[int]) -> Terms:
+            return tuple(t - (t > term) for t in terms if t != term)
+
+        requires = {t - (t > term): moved(m) for t, m in self.requires.items() if t != term}
+        return replace(self, columns=columns, requires=requires, keep=moved(self.keep))
 
     def rows_of(self, units: Indices) -> Indices:
         return units if self.units is None else np.flatnonzero(np.isin(self.units, units))

@@ -53,6 +53,8 @@ def selection_notes(frame: ModelFrame, choice: Choice, terms: Terms) -> list[str
             f"The robust fit and the refit disagree about {listed}: the bulk of the rows shows an "
             "effect, and the ordinary test does not, at 5%."
         )
+    if problem.keep and choice.screened and problem.response.is_linear:
+        notes.append("For the effect of a kept term, use treatment_effect: this may lack controls.")
     margins = sorted(set(terms) - set(problem.removable(terms)) - set(problem.keep))
     if choice.evidence is not None and (listed := _listing(frame.terms, margins)):
         notes.append(f"In as margins, and so with the p.adjusted of their interaction: {listed}.")

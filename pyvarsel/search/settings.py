@@ -11,6 +11,7 @@ class SearchSettings:
     close: float = 12  # the working response may misjudge a GLM by this, so such models are refit
     # log n already pays for a choice among so many: for the first term, and once one is in.
     free_candidates: tuple[int, int] = (2, 5)
+    control_price: float = 0.8  # the share that a control pays: omitting one is the worse error
 
     # The descent
     refitted: int = 3  # Wald statistics nearly order a GLM's terms, so only the weakest are refit

@@ -28,6 +28,7 @@ ANALYSES = {
     "stability": ("pairs", "threshold", "seed", "n_jobs", "plot"),
     "split_inference": ("splits", "level", "seed", "n_jobs"),
     "el_test": (*GLM, "weights", "missing", "likelihood"),
+    "treatment": ("keep", "weights", "offset", "missing", "level"),
 }
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -54,7 +55,8 @@ def parse(argv: Sequence[str] | None) -> Given:
     analysis = next((name for name in ANALYSES if name in given), None)
     method = given.get("method", "isis-ael")
     allowed = {"file", "formula", "json", "seed", *READING}
-    if analysis != "el_test":
+    selects = analysis not in ("el_test", "treatment")
+    if selects:
         methods = METHODS if method == "all" else [method]
         allowed |= {"method", *SHARED, *(name for each in methods for name in METHODS[each][1])}
     if analysis is None:
@@ -63,7 +65,7 @@ def parse(argv: Sequence[str] | None) -> Given:
     elif method == "all":
         raise OptionError(f"{_flag(analysis)} does not go with --method all")
     else:
-        task = _flag(analysis) + ("" if analysis == "el_test" else f" with --method {method}")
+        task = _flag(analysis) + f" with --method {method}" * selects
         refuse(given, given.keys() - allowed - {analysis, *ANALYSES[analysis]}, task)
     for name in given.keys() & {"plot", "save"}:
         _check_target(_flag(name), given[name], given["file"])
@@ -148,6 +150,7 @@ def _parser() -> argparse.ArgumentParser:
     add = group.add_mutually_exclusive_group().add_argument
     add("--stability", **switch, help="how often half-samples choose each term")
     add("--split-inference", **switch, help="p-values that allow for the selection")
+    add("--treatment", metavar="TERM", help="its effect, with controls chosen among the others")
     add("--el-test", metavar="TERM", action="append", help="test a term; may be repeated")
     add = group.add_argument
     add("--pairs", metavar="N", type=int, help="stability: pairs of halves, 50 by default")

@@ -33,6 +33,10 @@ def perform(table: Any, given: Given) -> Outcome:
         settings = pick(given, ANALYSES["el_test"])
         test = pyvarsel.el_test(given["formula"], table, drop=given["el_test"], **settings)
         return Outcome(test.__repr__, test.to_dict)
+    if given["analysis"] == "treatment":
+        settings, alpha = pick(given, ("treatment", *SHARED, "offset")), _alpha(given)
+        effect = pyvarsel.treatment_effect(given["formula"], table, **settings)
+        return Outcome(partial(effect.summary, alpha), partial(effect.to_dict, alpha))
     frame = prepare(given["formula"], table, **pick(given, (*SHARED, *GLM)))
     if given["method"] == "all":
         return _every_method(frame, given)

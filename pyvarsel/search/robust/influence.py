@@ -27,11 +27,16 @@ class Influence:
     def own_leverage(self) -> Matrix:
         return np.einsum("tdi,tdi->ti", self.own, self.own)
 
+    @property
+    def jackknifed(self) -> Vector:
+        """Each row's residual from the fit without it."""
+        return self.model.residual / np.maximum(1 - self.leverage, 1e-9)
+
     @cached_property
     def sandwich(self) -> Vector:
         """The Wald statistic with the jackknife's covariance (HC3)."""
         model = self.model
-        scores = self.own * (model.residual / np.maximum(1 - self.leverage, 1e-9))
+        scores = self.own * self.jackknifed
         padding = np.eye(scores.shape[1]) * (model.data.floor + 1e-12 * model.rss)
         solved = np.linalg.solve(
             scores @ scores.transpose(0, 2, 1) + padding, self.along[..., None]

@@ -60,7 +60,7 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
   if (!is.null(problem$start) && !is.null(options$start)) {
     refuse("with an upper scope the formula is the start; leave out start", kind = "OptionError")
   }
-  for (name in intersect(c("keep", "start", "drop"), names(options))) {
+  for (name in intersect(c("keep", "start", "drop", "treatment"), names(options))) {
     options[[name]] <- respelt(options[[name]], problem)
   }
   options$scope <- NULL

@@ -1,0 +1,56 @@
+"""The effect of one term, after choosing its controls (Belloni, Chernozhukov and Hansen 2014).
+
+A control that mostly predicts the treatment adds little to a model of the response that has the
+treatment in it, yet leaving it out biases the effect. So controls are chosen for each in turn.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyvarsel.arrays import Terms, Vector
+from pyvarsel.errors import DataError
+from pyvarsel.problem import Problem
+from pyvarsel.search import rounds
+from pyvarsel.search.criteria import ExtendedBIC
+from pyvarsel.search.robust.influence import Influence
+from pyvarsel.search.settings import DEFAULTS, SearchSettings
+from pyvarsel.search.shortlist import Shortlist
+from pyvarsel.search.working import ErrorModel
+
+
+@dataclass(frozen=True)
+class Effect:
+    estimate: float
+    se: float
+    df: int
+    controls: Terms
+
+
+class _Liberal(ExtendedBIC):
+    def penalty(self, rank: int, size: int) -> float:
+        return self.settings.control_price * super().penalty(rank, size)
+
+
+def double_selection(
+    problem: Problem, treatment: int, settings: SearchSettings = DEFAULTS
+) -> Effect:
+    """`treatment` is one column, and no term's margin."""
+    others = problem.without(treatment)
+
+    def controls(y: Vector) -> Terms:
+        linear = others.linear(y)
+        found = rounds.iterate(ErrorModel(linear, settings), Shortlist(linear, settings), _Liberal)
+        return tuple(term + (term >= treatment) for term in found.terms)
+
+    d = problem.matrix([treatment])[:, -1]
+    model = (*sorted({*controls(problem.response.varying()), *controls(d)}), treatment)
+    fit, influence = problem.fit(model), Influence(problem, model)
+    if fit.aliased[-1] or influence.residual_df < 1:
+        raise DataError("the controls determine the treatment, so its own effect cannot be told")
+    if influence.own_leverage[-1, influence.leverage > 1 - 1e-8].sum() > 1e-8:
+        raise DataError("the effect rests on a row that is fitted exactly, so its error is unknown")
+    own = influence.own[-1, 0]  # the part of the treatment that the controls leave, at unit length
+    spread = np.linalg.norm(own * influence.jackknifed)
+    se = spread / abs(own @ (d * np.sqrt(problem.response.weights)))
+    return Effect(float(fit.coef[-1]), float(se), influence.residual_df, model[:-1])

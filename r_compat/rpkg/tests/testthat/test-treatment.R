@@ -1,0 +1,10 @@
+test_that("a treatment's effect is lm's on the chosen controls, with the jackknife's error", {
+  effect <- treatment_effect(mpg ~ ., mtcars, treatment = "am")
+  model <- lm(reformulate(c("am", effect$controls), "mpg"), mtcars)
+  se <- sqrt(sum(dfbeta(model)[, "am"]^2))
+  expect_equal(coef(effect), coef(model)["am"])
+  expect_equal(c(confint(effect, level = 0.9)), coef(effect) + qt(c(0.05, 0.95), effect$df) * se)
+  expect_equal(tidy(effect)$std.error, se)
+  expect_output(print(effect), "Controls: ")
+  expect_error(treatment_effect(mpg ~ ., mtcars), class = "OptionError")
+})
