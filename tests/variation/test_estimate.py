@@ -104,6 +104,7 @@ def test_extra_rows_act_as_their_pooled_covariance():
         assert found.raw == pytest.approx(expected)
 
 
+@pytest.mark.filterwarnings("ignore:The two chains")
 def test_auto_tells_independent_columns_from_correlated_ones():
     for seed in range(10):
         X, y, _ = draw(60, 200, seed=seed)
@@ -111,15 +112,16 @@ def test_auto_tells_independent_columns_from_correlated_ones():
         assert pv.explained_variation(*draw(60, 200, 0.5, seed)[:2]).covariance == "model average"
 
 
+@pytest.mark.filterwarnings("ignore:The two chains")
 @pytest.mark.parametrize("effects", [3, 150])
 def test_correlated_wide_columns_are_averaged_over(effects):
     fits = []
-    for rng in map(np.random.default_rng, range(20)):
+    for rng in map(np.random.default_rng, range(100)):
         X = rng.normal(size=(100, 5)) @ rng.normal(size=(5, 150)) + rng.normal(size=(100, 150))
         signal = X[:, :effects].sum(axis=1)
         fits.append(pv.explained_variation(X, signal / signal.std() + rng.normal(size=100)))
     assert np.mean([fit.estimate for fit in fits]) == pytest.approx(0.5, abs=0.05)
-    assert sum(low < 0.5 < high for low, high in (fit.conf_int() for fit in fits)) >= 17
+    assert sum(low < 0.5 < high for low, high in (fit.conf_int() for fit in fits)) >= 88
     assert "posterior" in fits[0].summary()
 
 
