@@ -28,6 +28,7 @@ def kernel(function: F) -> F:
     for other in filter(is_jitted, list(function.__globals__.values())):
         if other.py_func.__module__ != function.__module__:
             source = Path(inspect.getfile(other.py_func)).read_bytes()
+            source += other.py_func.__qualname__.encode()  # and so on those that they import
             function.__qualname__ += f"_{zlib.crc32(source):x}"
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))

@@ -28,7 +28,9 @@ from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import Outcome, assemble, constrain
 from pyvarsel.inputs.tables.table import Numbered, as_table
 from pyvarsel.inputs.tables.vectors import by_row
+from pyvarsel.interfaces.r_average import averaged, term_groups
 from pyvarsel.interfaces.r_columns import RULES
+from pyvarsel.results.average import ModelAverage
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import contents
 from pyvarsel.results.selection import Selection
@@ -162,6 +164,8 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     if name == "interval":
         estimate: dict[str, Any] = {f.name: given.get(f.name) for f in fields(Estimate)}
         return Estimate(**estimate).interval(**options)
+    if name == "term_groups":
+        return term_groups(**given, **options)
     own = {key: value for key, value in options.items() if key not in SHARED}
     frame = _prepare({key: options[key] for key in SHARED if key in options}, **given)
     if name in ("refit", "conf_int"):
@@ -187,7 +191,7 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
         return _public(result) | {"coef": result.coef, "hypothesis": pd.Series(result.hypothesis)}
     if isinstance(result, Stability):
         return _public(result) | {"selected": result.selected} | _submodels(result, frame)
-    return result.to_dict()
+    return averaged(result) if isinstance(result, ModelAverage) else result.to_dict()
 
 
 def _dismiss_workers() -> None:

@@ -23,6 +23,7 @@ METHODS = {
     "step": ("step", (*GLM, "criterion", "direction")),
     "lasso": ("lasso", (*GLM, "lam", "alpha", "folds", "seed")),
 }
+AVERAGE = (*GLM, "robust", "seed")  # the options of --method average, which selects nothing
 # What can run in place of one selection, and the options that it adds.
 ANALYSES = {
     "stability": ("pairs", "threshold", "seed", "n_jobs", "plot"),
@@ -56,7 +57,10 @@ def parse(argv: Sequence[str] | None) -> Given:
     method = given.get("method", "isis-ael")
     allowed = {"file", "formula", "json", "seed", *READING}
     selects = analysis not in ("el_test", "treatment")
-    if selects:
+    if method == "average":
+        allowed |= {"method", "plot", "save", *SHARED, *AVERAGE}
+        refuse(given, given.keys() - allowed, "--method average")
+    elif selects:
         methods = METHODS if method == "all" else [method]
         allowed |= {"method", *SHARED, *(name for each in methods for name in METHODS[each][1])}
     if analysis is None:
@@ -113,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="?",
         help="as in R, such as 'y ~ .' or 'log(y) ~ a*b + `c d`'",
     )
-    add("--method", choices=[*METHODS, "all"], help="default: isis-ael")
+    add("--method", choices=[*METHODS, "average", "all"], help="default: isis-ael")
     add("--json", **switch, help="print JSON in place of the report")
     add("--trace", **switch, help="show the whole path in the report")
     add("--plot", metavar="OUT.png", type=Path, help=f"save a picture: {', '.join(PICTURES)}")
@@ -138,13 +142,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--algorithm", choices=["default", "published"], help="AEL")
     add("--likelihood", choices=["adjusted", "empirical", "euclidean"], help="AEL")
     add("--screen-size", metavar="N", type=int, help="AEL: how many terms screening keeps")
-    add("--robust", action=argparse.BooleanOptionalAction, help="AEL: allow for non-normal errors")
+    add("--robust", action=argparse.BooleanOptionalAction, help="AEL, average: non-normal errors")
     add("--penalty", type=_number_or_word, help="r2: auto (default), or a price for each column")
     add("--direction", choices=["backward", "forward", "both"], help="step")
     add("--lam", type=_number_or_word, help="lasso: 1se (default), min or a number")
     add("--alpha", type=float, help="lasso: the elastic net's mix, 1 by default")
     add("--folds", metavar="N", type=int, help="lasso: the number of folds")
-    add("--seed", metavar="N", type=int, help="fixes folds and splits; 0 by default")
+    add("--seed", metavar="N", type=int, help="fixes folds, splits and draws; 0 by default")
 
     group = command.add_argument_group("in place of one selection")
     add = group.add_mutually_exclusive_group().add_argument

@@ -12,7 +12,16 @@ from pyvarsel import options
 from pyvarsel.errors import InputError, SelectionWarning, warn
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
-from pyvarsel.interfaces.cli.arguments import ANALYSES, GLM, METHODS, SHARED, Given, pick, refuse
+from pyvarsel.interfaces.cli.arguments import (
+    ANALYSES,
+    AVERAGE,
+    GLM,
+    METHODS,
+    SHARED,
+    Given,
+    pick,
+    refuse,
+)
 from pyvarsel.results.compare import side_by_side
 from pyvarsel.results.plain_data import split_to_dict
 from pyvarsel.results.selection import Selection
@@ -38,6 +47,9 @@ def perform(table: Any, given: Given) -> Outcome:
         effect = pyvarsel.treatment_effect(given["formula"], table, **settings)
         return Outcome(partial(effect.summary, alpha), partial(effect.to_dict, alpha))
     frame = prepare(given["formula"], table, **pick(given, (*SHARED, *GLM)))
+    if given["method"] == "average":
+        avg = pyvarsel.model_average(frame, **pick(given, set(AVERAGE) - set(GLM)))
+        return Outcome(avg.summary, avg.to_dict, lambda: avg.plot().figure, avg.save)
     if given["method"] == "all":
         return _every_method(frame, given)
     select = partial(_select, given["method"], given)
