@@ -3,10 +3,10 @@
 python benchmarks/evidence.py --data FOLDER [adjusted rivals intervals]
 """
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
-import pandas as pd
+from averaging_cases import DESIGNS, planted
 from common import arguments, header, repeat, row
 from recovery import design, pure_noise
 
@@ -43,43 +43,20 @@ def adjusted(args):
         row(label, repeat(args, label, false_alarm, draw, {"family": families.get(label)}).mean())
 
 
-@cache
-def columns(folder, name):
-    if name == "0.95^lag":
-        X = pv.simulate("ar", n=150, p=1000, rho=0.95).X
-    else:
-        X = pd.read_csv(folder / f"{name}.csv.gz").to_numpy(float)[:, name != "genotypes" :]
-    X = X[:, X.std(axis=0) > 0]
-    return (X - X.mean(axis=0)) / X.std(axis=0)
-
-
-def planted(seed, folder, name, count, low, high, errors):
+def chosen(seed, folder, design):
     """How many terms were chosen, true, or true or with a true rival; and all their rivals."""
-    rng, X = np.random.default_rng(seed), columns(folder, name)
-    true = rng.choice(X.shape[1], count, replace=False)
-    noise = ERRORS[errors](rng, X) / (np.sqrt(np.e * (np.e - 1)) if errors == "skew" else 1)
-    y = X[:, true] @ (rng.uniform(low, high, count) * rng.choice([-1, 1], count)) + noise
-    found, truth = pv.isis_ael(X, y).rivals, {f"x{j}" for j in true}
+    job = planted(folder, design, seed)
+    found, truth = pv.isis_ael(job.X, job.y).rivals, {f"x{j}" for j in job.truth}
     near = sum(not truth.isdisjoint([term, *others]) for term, others in found.items())
     return len(found), len(truth & found.keys()), near, sum(map(len, found.values()))
 
 
 def rivals(args):
-    cases = [
-        ("genotypes", 3, 0.15, 0.35, "normal"),
-        ("genotypes", 3, 0.1, 0.25, "skew"),
-        ("riboflavin", 4, 0.6, 1.2, "normal"),
-        ("riboflavin", 4, 0.6, 1.2, "t3"),
-        ("eyedata", 5, 0.5, 1, "normal"),
-        ("0.95^lag", 6, 0.4, 0.9, "normal"),
-        ("0.95^lag", 6, 0.2, 0.5, "skew"),
-        ("wheat", 8, 0.12, 0.3, "normal"),
-        ("genotypes", 0, 0, 0, "skew"),
-    ]
-    header("Columns", "True", "Errors", "Chosen", "True", "It or a rival true", "Rivals")
+    header("Columns", "Effects", "Errors", "Chosen", "True", "It or a rival true", "Rivals")
     totals = np.zeros(4)
-    for name, count, low, high, errors in cases:
-        found = repeat(args, name, planted, args.data, name, count, low, high, errors).sum(axis=0)
+    for case in DESIGNS:
+        name, count, low, high, errors = case
+        found = repeat(args, name, chosen, args.data, case).sum(axis=0)
         label = f"{count}, {low} to {high}" if count else "none"
         row(name, label, errors, found[0], *(found[1:] / max(found[0], 1)))
         totals += found
