@@ -106,13 +106,15 @@ test_that("set.seed fixes the folds, and seed leaves R's generator alone", {
 test_that("the defaults are Python's", {
   signature <- reticulate::import("inspect")$signature
   renamed <- c(stepwise = "step", screen_terms = "screen")
-  for (name in setdiff(getNamespaceExports("pyvarsel"), c("as_lm", "augment", "tidy", "glance"))) {
+  methods <- c("as_lm", "augment", "tidy", "glance", "term_groups")
+  required <- c("selector", "formula", "treatment")
+  for (name in setdiff(getNamespaceExports("pyvarsel"), methods)) {
     theirs <- signature(reticulate::import("pyvarsel")[[c(renamed[names(renamed) == name], name)[
       1
     ]]])
     theirs <- reticulate::import_builtins()$dict(theirs$parameters)
     ours <- formals(name)
-    for (option in setdiff(names(theirs), c("selector", "formula", "seed", "selector_options"))) {
+    for (option in setdiff(names(theirs), c(required, "seed", "selector_options"))) {
       expect_in(option, names(ours))
       expect_equal(ours[[option]], theirs[[option]]$default, label = paste(name, option))
     }
