@@ -57,7 +57,7 @@ class SearchSettings:
     score_ridge: float = 4  # rows' worth of shrinkage, for three shapes that are much alike
     single_rows: bool = True  # among many columns, some spike will meet the largest residual
     same_mean: float = 0.01  # the level at which a robust fit is taken not to estimate the mean
-    overwhelming: float = 2  # evidence of this many prices stands however it is measured
+    overwhelming: float = 2  # ordinary evidence of this many prices is not measured again
     disputed: float = 3.84  # a robust choice is remarked on if the refit's p-value is above 5%
     second_look: bool = True  # pseudo-responses hide a rare column with a large effect
 

@@ -73,10 +73,9 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
         stand_ins |= rivals(plain, pool.among, late, settings)
     if devices:
         disputed = [term for term in own if plain.of(term) < settings.disputed]
-        paid |= {
-            term: _unflattered(errors, pool, terms, term, paid[term], descent.prices)
-            for term in own
-        }
+        enough = settings.overwhelming * descent.prices.second_look
+        for term in (term for term in own if plain.of(term) < enough):
+            paid[term] = min(paid[term], _unflattered(errors, pool, terms, term))
         notes.append(f"The choice allowed for the errors by {' and '.join(devices)}.")
     cautions = [] if pool.settled else [rounds.UNSETTLED]
     if descent.unconverged:
@@ -97,17 +96,13 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
     )
 
 
-def _unflattered(
-    errors: ErrorModel, pool: _Pool, terms: Terms, term: int, paid: float, prices: Prices
-) -> float:
-    """Weights and pseudo-responses flatter the terms with which they were fitted.
+def _unflattered(errors: ErrorModel, pool: _Pool, terms: Terms, term: int) -> float:
+    """A term's evidence by weights and pseudo-responses that were fitted without it.
 
-    So unless a term's evidence is overwhelming, it is measured again with those fitted without it.
+    They flatter the terms with which they were fitted, and can make even noise look certain.
     """
-    if paid > errors.settings.overwhelming * prices.second_look:
-        return paid
     working = errors(tuple(other for other in terms if other != term), searching=bool(pool.steps))
-    return min(paid, Tests(working.judged, terms, working.dispersion_df).of(term))
+    return Tests(working.judged, terms, working.dispersion_df).of(term)
 
 
 def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:

@@ -211,6 +211,14 @@ def test_a_glms_rivals_are_judged_by_deviance():
     assert [{term, *others} for term, others in rivals.items() if others] == [{"x0", "x50"}]
 
 
+@pytest.mark.parametrize("seed", [5144, 5279, 6328])
+def test_a_robust_fit_that_chases_noise_does_not_make_it_significant(seed):
+    drawn = pv.simulate("note", n=50, p=10, k=0, seed=seed)
+    fit = pv.isis_ael(drawn.X, drawn.y)
+    assert fit.details["devices"] and fit.selected
+    assert fit.tidy()["p.adjusted"].min() > 0.05
+
+
 def test_the_summary_says_where_the_robust_fit_and_the_refit_disagree():
     rng = np.random.default_rng(0)
     x = rng.normal(size=300)
