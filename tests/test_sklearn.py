@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -105,7 +106,16 @@ def test_a_wide_matrix_is_not_copied(kind):
     assert peak < np.asarray(X).nbytes / 2
 
 
-@parametrize_with_checks([AverageRegressor(), AverageClassifier()])
+def faulty_checks(estimator):
+    if not (isinstance(estimator, AverageClassifier) and sklearn.__version__.startswith("1.6.")):
+        return {}
+    why = "scikit-learn 1.6 forms two classes by the first row, so its two fits get different y"
+    return {f"check_sample_weight_equivalence_on_{kind}_data": why for kind in ("dense", "sparse")}
+
+
+@parametrize_with_checks(
+    [AverageRegressor(), AverageClassifier()], expected_failed_checks=faulty_checks
+)
 def test_estimator_checks_of_the_averages(estimator, check):
     check(estimator)
 
