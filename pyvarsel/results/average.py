@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.errors import OptionError, SelectionWarning, warn
+from pyvarsel.errors import OptionError
 from pyvarsel.inference.averaging.groups import Group, at_level
-from pyvarsel.inputs.tables import vectors
-from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.results import plain_data, report
 from pyvarsel.results.averaged_model import AveragedModel
 from pyvarsel.results.model import on_scale
@@ -97,13 +94,13 @@ class ModelAverage(report.Reported):
         the search.
         """
         model, family, alpha = self.model, self.model.family, options.share("alpha", alpha)
-        if interval is None and alpha != 0.05:
-            raise OptionError("alpha belongs to an interval; pass interval too")
-        if interval is not None:
-            options.one_of("interval", interval, ("confidence", "prediction"))
+        model.check_interval(interval, alpha)
         if weights is not None and interval != "prediction":
             raise OptionError('weights belong to interval="prediction"')
-        noise = self._error_variance(new, weights) if interval == "prediction" else 0
+        noise: Any = 0
+        if interval == "prediction":
+            with np.errstate(divide="ignore"):
+                noise = model.sigma**2 / model.precisions(new, weights)
         eta, variance = model.linear(new, offset, unseen, interval is not None)
         fit = on_scale(family, eta, which)
         index = new.index if isinstance(new, pd.DataFrame) else None
@@ -111,18 +108,6 @@ class ModelAverage(report.Reported):
             return fit if index is None else pd.Series(fit, index)
         bands = on_scale(family, model.wald(eta, np.sqrt(variance + noise), alpha), which)
         return pd.DataFrame(np.column_stack([fit, bands]), index, ["fit", "lower", "upper"])
-
-    def _error_variance(self, new: Any, weights: Any) -> Any:
-        if not self.model.family.is_linear:
-            raise OptionError(f'a {self.family} model has only interval="confidence"')
-        if weights is None and self.model.weighted:
-            warn(SelectionWarning("The fit had weights, and the new rows are given weight 1."))
-        if weights is None or isinstance(weights, Real):
-            weights = np.array([1 if weights is None else weights], float)
-        else:
-            weights = vectors.numbers(weights, "weights", as_table(new, "the new data"))
-        with np.errstate(divide="ignore"):
-            return self.model.sigma**2 / vectors.check_weights(weights)
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """A row for each `term`, with its `probability` and the number of its `group`, if any."""

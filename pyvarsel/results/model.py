@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,12 @@ import pandas as pd
 
 from pyvarsel import options
 from pyvarsel.arrays import Mask, Matrix, Vector
-from pyvarsel.errors import OptionError
+from pyvarsel.errors import OptionError, SelectionWarning, warn
 from pyvarsel.inputs.encoder import Encoder
+from pyvarsel.inputs.tables import vectors
+from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.responses.base import Response
+from pyvarsel.results import wald
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,25 @@ class FittedModel:
             )
         return self.encoder(new, offset, unseen)
 
+    def check_interval(self, interval: str | None, alpha: float) -> None:
+        if interval is None:
+            if alpha != 0.05:
+                raise OptionError("alpha belongs to an interval; pass interval too")
+            return
+        options.one_of("interval", interval, ("confidence", "prediction"))
+        if interval == "prediction" and not self.family.is_linear:
+            raise OptionError(f'a {self.family.name} model has only interval="confidence"')
+
+    def precisions(self, new: Any, weights: Any) -> Vector:
+        """The weights of new responses: one for all, or one for each row."""
+        if weights is None and self.weighted:
+            warn(SelectionWarning("The fit had weights, and the new rows are given weight 1."))
+        if weights is None or isinstance(weights, Real):
+            return vectors.check_weights(np.array([1 if weights is None else weights], float))
+        return vectors.check_weights(
+            vectors.numbers(weights, "weights", as_table(new, "the new data"))
+        )
+
     def bands(self, Z: Matrix, eta: Vector, alpha: float, weights: Any = None) -> Matrix:
         """Intervals for the linear predictor; given their `weights`, for new responses."""
         if self.root is None:
@@ -55,22 +78,13 @@ class FittedModel:
 
     def table(self) -> pd.DataFrame:
         """The coefficients and their Wald tests, under broom's headings."""
-        from scipy.special import stdtr
-
         columns: dict[str, Any] = {"term": self.labels, "estimate": self.coef}
         if self.std_error is not None:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                statistic = self.coef / self.std_error
-            p = 2 * stdtr(self.df, -np.abs(statistic))
-            columns |= {"std.error": self.std_error, "statistic": statistic, "p.value": p}
+            columns |= wald.tests(self.coef, self.std_error, self.df)
         return pd.DataFrame(columns)
 
     def wald(self, centre: Vector, std_error: Any, alpha: float) -> Matrix:
-        """A lower and an upper bound for each of `centre`."""
-        from scipy.special import stdtrit
-
-        reach = -stdtrit(self.df, alpha / 2) * std_error
-        return np.column_stack([centre - reach, centre + reach])
+        return wald.bounds(centre, std_error, self.df, alpha)
 
 
 def predict(

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.errors import OptionError, SelectionWarning, warn
-from pyvarsel.inputs.tables import vectors
-from pyvarsel.inputs.tables.table import as_table
+from pyvarsel.errors import OptionError
 from pyvarsel.results import plain_data, summary
 from pyvarsel.results.model import on_scale, predict
 from pyvarsel.results.record import Record
@@ -67,13 +64,12 @@ class Selection(Record):
             raise OptionError("offset belongs to new rows; pass those rows too")
         if weights is not None and (interval != "prediction" or new is None):
             raise OptionError('weights belong to new rows with interval="prediction"')
+        model.check_interval(interval, alpha)
         if interval is None:
-            if alpha != 0.05:
-                raise OptionError("alpha belongs to an interval; pass interval too")
             if new is None:
                 return on_scale(model.family, self.refit.fit.eta.copy(), which)
             return predict([model], new, offset, which, unseen)
-        if options.one_of("interval", interval, ("confidence", "prediction")) == "prediction":
+        if interval == "prediction":
             weights = self._precisions(new, weights)
         Z, shift = (
             (self.refit.Z, self.refit.response.offset)
@@ -89,21 +85,12 @@ class Selection(Record):
 
     def _precisions(self, new: Any, weights: Any) -> Any:
         """The weights of the responses to be predicted, if an interval for them is sound."""
-        if not self.model.family.is_linear:
-            raise OptionError(f'a {self.family} model has only interval="confidence"')
         if self.screened:
             raise OptionError(
                 "after screening the residuals are far smaller than new errors, so a prediction "
                 "interval would be too narrow; model_average gives one that allows for the search"
             )
-        if new is None:
-            return self.refit.response.weights
-        if weights is None and self.model.weighted:
-            warn(SelectionWarning("The fit had weights, and the new rows are given weight 1."))
-        if weights is None or isinstance(weights, Real):
-            return 1.0 if weights is None else vectors.check_weights(np.array([weights], float))
-        table = as_table(new, "the new data")
-        return vectors.check_weights(vectors.numbers(weights, "weights", table))
+        return self.refit.response.weights if new is None else self.model.precisions(new, weights)
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
         """Confidence intervals that ignore the selection, and so are too narrow.

@@ -3,13 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from pyvarsel.inputs.syntax import listing
 from pyvarsel.options import share
-from pyvarsel.results import plain_data, report
+from pyvarsel.results import plain_data, report, wald
 from pyvarsel.results.text import without_arrow
 
 _CAVEAT = "It is causal only if the candidates hold all confounders, and none of its outcomes."
@@ -42,31 +40,15 @@ class TreatmentEffect(report.Reported):
 
     def conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
         """The ends of a 1 - `alpha` confidence interval."""
-        reach = float(-stdtrit(self.df, share("alpha", alpha) / 2)) * self.se
-        return self.estimate - reach, self.estimate + reach
+        lower, upper = wald.bounds(self.estimate, self.se, self.df, share("alpha", alpha))[0]
+        return float(lower), float(upper)
 
     def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
         """One row, under broom's headings."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            t = np.float64(self.estimate) / self.se
-        row = [
-            self.term,
-            self.estimate,
-            self.se,
-            t,
-            2 * stdtr(self.df, -abs(t)),
-            *self.conf_int(alpha),
-        ]
-        headings = [
-            "term",
-            "estimate",
-            "std.error",
-            "statistic",
-            "p.value",
-            "conf.low",
-            "conf.high",
-        ]
-        return without_arrow(pd.DataFrame([row], columns=headings))
+        lower, upper = self.conf_int(alpha)
+        row = {"term": self.term, "estimate": self.estimate}
+        row |= wald.tests(self.estimate, self.se, self.df) | {"conf.low": lower, "conf.high": upper}
+        return without_arrow(pd.DataFrame([row]))
 
     def to_dict(self, alpha: float = 0.05) -> dict[str, Any]:
         """The attributes, `alpha` and the table of `tidy`, as plain data for strict JSON."""
