@@ -1,7 +1,9 @@
 """R's `step`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +18,16 @@ from pyvarsel.inputs.limits import MAX_CELLS
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.tables.table import as_table
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.matrices.dense import Dense
 from pyvarsel.options import flag, number, one_of
+from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
+from pyvarsel.results.deferred import Deferred
 from pyvarsel.results.selection import Selection
 from pyvarsel.results.step_trace import describe
 from pyvarsel.selectors.choice import Choice
+from pyvarsel.selectors.refitted import has_bounds
 from pyvarsel.selectors.stepwise import Visit, stepwise
 
 TRACED = 80  # the most terms whose trace is kept unasked: its length grows with their square
@@ -109,20 +116,28 @@ def step(
         )
 
     visits: list[Visit] = []
-    text = []
+    text, formulas = [], []
     spellings = _spellings(frame) if trace or problem.n_terms <= TRACED else None
-    walk = stepwise(problem, first, direction, k, _degrees(frame))
-    for visit in walk if trace else progress(walk, "Stepping"):
+    deferred = not trace and has_bounds(problem.response)  # the trace needs every move's refit
+    walk = partial(stepwise, start=first, direction=direction, k=k, degrees=_degrees(frame))
+    steps = walk(problem, whole=not deferred)
+    for visit in steps if trace else progress(steps, "Stepping"):
         if spellings is not None:
-            model = frame.formula(visit.members)
-            text.append(describe(visit, not visits, model, spellings, problem.response.is_linear))
+            formulas.append(frame.formula(visit.members))
+            if not deferred:
+                linear = problem.response.is_linear
+                text.append(describe(visit, not visits, formulas[-1], spellings, linear))
         if trace:
             print(text[-1], end="", flush=True)
         visits.append(replace(visit, moves=None))
     if not all(visit.converged for visit in visits):
         cautions.append(ConvergenceWarning(_UNCONVERGED))
-    details = {"direction": direction, "k": k, "order": list(visits[-1].members)}
-    details |= {"trace": "".join(text)} if text else {}
+    details: Any = {"direction": direction, "k": k, "order": list(visits[-1].members)}
+    if text:
+        details["trace"] = "".join(text)
+    elif spellings is not None:
+        again = partial(walk, _in_memory(problem), whole=True)
+        details = Deferred(details, trace=partial(_retrace, again, formulas, spellings))
     wide = problem.columns.store.shape[1] + problem.intercept >= problem.n
     choice = Choice(visits[-1].members, "AIC", cautions=cautions, details=details, screened=wide)
     return selection(frame, choice, "step", _anova(visits, frame))
@@ -166,6 +181,19 @@ def _within(
     # A term has no number if it came through `.` and was then left out as an identifier.
     first = tuple(t for t in numbers(initial) if t is not None)
     return frame, first if "upper" in bounds else None
+
+
+def _retrace(walk: Callable[[], Iterator[Visit]], formulas: list[str], names: list[str]) -> str:
+    pairs = enumerate(zip(walk(), formulas, strict=True))
+    return "".join(describe(visit, at == 0, model, names, False) for at, (visit, model) in pairs)
+
+
+def _in_memory(problem: Problem) -> Problem:
+    """A copy that stays as it is, whatever becomes of the caller's data."""
+    X, response = problem.columns, deepcopy(problem.response)
+    store = Dense(X.store.take(np.arange(X.store.shape[1])))
+    columns = Columns(store, X.starts, response.weights, X.intercept)
+    return replace(problem, response=response, columns=columns)
 
 
 def _degrees(frame: ModelFrame) -> list[int]:

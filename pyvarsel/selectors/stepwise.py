@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms, Vector
+from pyvarsel.arrays import Indices, Mask, Terms, Vector
 from pyvarsel.errors import DataError
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
+from pyvarsel.selectors.refitted import Refitted, has_bounds
 
 NONE = -1  # in place of a term: the move that changes nothing
 
@@ -39,20 +40,25 @@ class Visit:
 
 
 def stepwise(
-    problem: Problem, start: Terms, direction: str, k: float, degrees: Sequence[int]
+    problem: Problem, start: Terms, direction: str, k: float, degrees: Sequence[int], whole: bool
 ) -> Iterator[Visit]:
     """Walk from the model `start`. The problem's terms are the upper scope, and `keep` the lower.
 
-    `degrees` orders terms as R's formulas do: main effects, then pairs, and so on.
+    `degrees` orders terms as R's formulas do: main effects, then pairs, and so on. Unless the
+    `whole` of each table of moves is wanted, those that cannot be the best may be left out.
     """
-    model: LeastSquares | _Refitted
+    start = tuple(sorted(start, key=degrees.__getitem__))
+    penalty = None if whole or not has_bounds(problem.response) else k
+    model: LeastSquares | Refitted
+    refitted = None
     if problem.response.is_linear:
         model = LeastSquares(problem.standardised(range(problem.n_terms)).compressed(), start)
         # Updates cannot resolve a column that is all but aliased, and that lm would still fit.
-        if not model.full_rank and (refitted := _Refitted(problem, start)).rank > model.rank:
-            model = refitted
+        if not model.full_rank:
+            refitted = Refitted(problem, start, None)
+            model = refitted if refitted.rank > model.rank else model
     else:
-        model = _Refitted(problem, start)
+        model = refitted = Refitted(problem, start, penalty)
     most = problem.n - problem.intercept - 1
     if model.rank > most:
         raise DataError(
@@ -60,6 +66,18 @@ def stepwise(
             "Screen the columns with isis_ael or sis_ael, or use direction='forward'"
         )
     aic, limit = _Criterion(problem, k), np.inf if problem.max_terms is None else problem.max_terms
+    if refitted is not None and direction != "forward":
+        rank, left = model.rank + problem.intercept, _deviance(model)
+        level = float(aic(np.array([left]), np.array([model.rank]))[0])
+        for term in _redundant(problem, start, refitted.fit.aliased):
+            yield Visit(start, rank, left, level, term, None, refitted.converged)
+            start = tuple(t for t in start if t != term)
+        if start != model.members:
+            model = (
+                LeastSquares(model.data, start)
+                if isinstance(model, LeastSquares)
+                else Refitted(problem, start, penalty, model.fit.eta)
+            )
     while True:
         members = np.array(sorted(model.members, key=degrees.__getitem__), dtype=np.intp)
         too_many = len(members) > limit
@@ -89,11 +107,30 @@ def stepwise(
             float(scores[0]),
             int(move),
             None if len(aliased) else moves,
-            not isinstance(model, _Refitted) or model.converged,
+            not isinstance(model, Refitted) or model.converged,
         )
         if move == NONE:
             return
         model = model.drop(move) if move in members else model.add(move)
+
+
+def _redundant(problem: Problem, members: Terms, aliased: Mask) -> Iterator[int]:
+    """The terms that R drops first, as far as the `aliased` columns of one fit can tell them.
+
+    R drops the last term that costs no rank. If the last term with an aliased column has no
+    other kind, then that is the one, and the fit stays as it is.
+    """
+    ends = problem.columns.widths[list(members)].cumsum()
+    present = list(members)
+    if len(aliased) != problem.width(members) + problem.intercept:  # several to each column
+        return
+    parts = np.split(aliased[int(problem.intercept) :], ends)[:-1]
+    for term, columns in zip(members[::-1], parts[::-1], strict=True):
+        if columns.any():
+            if not columns.all() or term not in problem.removable(tuple(present)):
+                return
+            yield term
+            present.remove(term)
 
 
 def _ranking(scores: Vector) -> Indices:
@@ -120,41 +157,5 @@ class _Criterion:
         return deviance + self.saturated + penalty
 
 
-class _Refitted:
-    """A model with the moves of `LeastSquares`, each by a refit."""
-
-    def __init__(
-        self, problem: Problem, members: Iterable[int], start: Vector | None = None
-    ) -> None:
-        self.problem, self.members = problem, tuple(map(int, members))
-        self.fit = problem.response.fit(problem.matrix(self.members), start)
-        self.rank = int((~self.fit.aliased).sum()) - problem.intercept
-        self.converged = self.fit.converged  # and so did every neighbour that was tried
-
-    def add(self, term: int) -> _Refitted:
-        return _Refitted(self.problem, (*self.members, term), self.fit.eta)
-
-    def drop(self, term: int) -> _Refitted:
-        return _Refitted(self.problem, [t for t in self.members if t != term], self.fit.eta)
-
-    def additions(self) -> tuple[Vector, Indices]:
-        present, requires = set(self.members), self.problem.requires
-        absent = (t for t in range(self.problem.n_terms) if t not in present)
-        return self._score((t, self.add(t)) for t in absent if present >= {*requires.get(t, ())})
-
-    def removals(self) -> tuple[Vector, Indices]:
-        requires = self.problem.requires
-        held = set(self.problem.keep).union(*(requires.get(t, ()) for t in self.members))
-        return self._score((t, self.drop(t)) for t in self.members if t not in held)
-
-    def _score(self, neighbours: Iterable[tuple[int, _Refitted]]) -> tuple[Vector, Indices]:
-        deviance = np.full(self.problem.n_terms, np.inf)
-        df = np.zeros(len(deviance), np.intp)
-        for term, other in neighbours:
-            deviance[term], df[term] = other.fit.deviance, abs(other.rank - self.rank)
-            self.converged &= other.converged
-        return deviance, df
-
-
-def _deviance(model: LeastSquares | _Refitted) -> float:
-    return model.fit.deviance if isinstance(model, _Refitted) else model.rss
+def _deviance(model: LeastSquares | Refitted) -> float:
+    return model.fit.deviance if isinstance(model, Refitted) else model.rss

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,28 @@ def test_units_and_zero_weights_change_no_move(seed):
 def test_refusals(restaurant, options, message):
     with pytest.raises(pv.InputError, match=message):
         pv.step("turnover ~ spend", restaurant, **options)
+
+
+@pytest.mark.filterwarnings("ignore::pyvarsel.SelectionWarning")
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("seed", range(18))
+def test_bounds_spare_no_refit_that_would_change_a_move(family, seed, capsys):
+    """Few rows, long tails, rare levels and copies, where score and Wald statistics mislead."""
+    rng, n = np.random.default_rng(seed), [40, 80, 400][seed // 6]
+    d = pd.DataFrame(rng.standard_t(3, (n, 8)), columns=list("abcdefgh"))
+    d = d.assign(twin=d.a, rare=1.0 * (d.h > 2), level=rng.choice(list("pqrrrrss"), n))
+    eta = (d.a + 0.4 * d.b + 0.2 * d.c + (d.level == "q")).clip(-4, 4)
+    d["y"] = rng.poisson(np.exp(eta)) if family == "poisson" else eta > rng.logistic(size=n)
+    options = {"family": family, "direction": ["backward", "forward", "both"][seed % 3]}
+    options |= {"max_terms": [None, 2][seed % 2], "offset": rng.normal(0, 0.3, n)}
+    quick, whole = (pv.step("y ~ . + a:b", d, trace=flag, **options) for flag in (False, True))
+    pd.testing.assert_frame_equal(quick.path, whole.path, rtol=0, atol=1e-6)
+    assert quick.details["trace"] == capsys.readouterr().out
+
+
+def test_a_deferred_trace_is_that_of_the_data_as_it_was():
+    X, y = noise(60, "abcd").to_numpy(copy=True), np.arange(60.0) % 2
+    expected = pv.step(X, y, family="binomial").to_dict()["details"]
+    fit = pv.step(X, y, family="binomial")
+    X[:], y[:] = 0, 0
+    assert pickle.loads(pickle.dumps(fit)).details == fit.details == expected

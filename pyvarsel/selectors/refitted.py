@@ -1,0 +1,122 @@
+"""Moves between models by refitting, and which of those refits a GLM can do without.
+
+Let Newton's first step to a neighbouring model move the linear predictors by d, under the working
+weights w. Then S = sum w d² is the score statistic of an addition, or Wald's of a drop. Under the
+logit and log links a weight changes no faster than its linear predictor, and convex duality gives
+
+    the deviance changes by S, give or take sum w |d|³,    if max |d| <= 1
+    a drop raises it by at least S / (1 + max |d|),        always
+
+So a term whose bound is worse than another's refit cannot be the best move.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.problem import Problem
+from pyvarsel.responses.base import Glm, Response
+
+
+def has_bounds(response: Response) -> bool:
+    """Whether the link is canonical, and AIC is the deviance plus a penalty."""
+    return isinstance(response, Glm) and response.known_dispersion
+
+
+class Refitted:
+    """A model with the moves of `LeastSquares`.
+
+    Given `k`, the penalty for a coefficient, moves that cannot be the best are left out.
+    """
+
+    def __init__(
+        self, problem: Problem, members: Iterable[int], k: float | None, start: Vector | None = None
+    ) -> None:
+        self.problem, self.members, self.k = problem, tuple(map(int, members)), k
+        self.fit = problem.response.fit(problem.matrix(self.members), start)
+        self.rank = int((~self.fit.aliased).sum()) - problem.intercept
+        self.converged = self.fit.converged  # and so did every neighbour that was tried
+        self._tried: dict[int, Refitted] = {}
+
+    def add(self, term: int, step: Vector | float = 0.0) -> Refitted:
+        """The model with `term`, or without it if it is a member."""
+        if term not in self._tried:
+            others = [t for t in self.members if t != term]
+            members = others if term in self.members else [*others, term]
+            self._tried[term] = Refitted(self.problem, members, self.k, self.fit.eta + step)
+        return self._tried[term]
+
+    drop = add
+
+    def additions(self) -> tuple[Vector, Indices]:
+        present, requires = set(self.members), self.problem.requires
+        absent = (t for t in range(self.problem.n_terms) if t not in present)
+        return self._score(tuple(t for t in absent if present >= {*requires.get(t, ())}), 1)
+
+    def removals(self) -> tuple[Vector, Indices]:
+        return self._score(self.problem.removable(self.members), -1)
+
+    def _score(self, terms: Terms, sign: int) -> tuple[Vector, Indices]:
+        """The deviance and the df of adding (`sign` 1) or dropping (-1) each of `terms`."""
+        deviance = np.full(self.problem.n_terms, np.inf)
+        df, most = np.zeros(len(deviance), np.intp), self.problem.n - self.problem.intercept - 1
+        bounds, steps = self._bounds(terms, sign)
+        best = 0.0 if sign > 0 else np.inf  # above max_terms, even a drop that loses is taken
+        for at in bounds.argsort(kind="stable"):
+            if bounds[at] > best + 1e-6 + 1e-9 * self.fit.deviance:
+                break
+            term = terms[at]
+            other = self.add(term, steps[at])
+            deviance[term], df[term] = other.fit.deviance, abs(other.rank - self.rank)
+            self.converged &= other.converged
+            if self.k is not None and df[term] and other.rank <= most:
+                best = min(best, deviance[term] - self.fit.deviance + self.k * sign * df[term])
+        return deviance, df
+
+    def _bounds(self, terms: Terms, sign: int) -> tuple[Vector, Matrix]:
+        """The least that each move can add to AIC, and a step towards its linear predictor."""
+        if self.k is None or not terms or (linearised := self._linearised) is None:
+            return np.full(len(terms), -np.inf), np.zeros(len(terms))
+        model, weights = linearised
+        steps = _entering(model, terms) if sign > 0 else _leaving(model, terms)
+        df = (model.additions() if sign > 0 else model.removals())[1][list(terms)]
+        squares = steps**2
+        steps /= np.sqrt(weights)
+        sizes, statistic = np.abs(steps), squares.sum(axis=1)
+        longest = sizes.max(axis=1)
+        steps[longest > 1] = 0  # these can overshoot
+        rise = np.where(longest > 1, -np.inf, -sign * statistic - np.vecdot(squares, sizes))
+        if sign < 0:
+            rise = np.maximum(rise, statistic / (1 + longest))
+        return np.where(df > 0, rise + sign * self.k * df, -np.inf), steps
+
+    @cached_property
+    def _linearised(self) -> tuple[LeastSquares, Vector] | None:
+        """The weighted least squares that matches this fit, if it can be relied on."""
+        if self.fit.separated or not self.fit.converged:
+            return None
+        working = self.problem.linearised(self.fit)
+        model = LeastSquares(working.standardised(range(working.n_terms)), self.members)
+        return (model, working.response.weights) if model.rank == self.rank else None
+
+
+def _entering(model: LeastSquares, terms: Terms) -> Matrix:
+    """What each term adds to the fitted values."""
+    data = model.data
+    new = data.columns[data.starts[list(terms)]]
+    new -= new @ model.basis.T @ model.basis
+    new *= (new @ model.residual / np.maximum(np.vecdot(new, new), 1e-300))[:, None]
+    for at in np.flatnonzero(data.widths[list(terms)] > 1):
+        new[at] = model.residual - model.add(terms[at]).residual
+    return new
+
+
+def _leaving(model: LeastSquares, terms: Terms) -> Matrix:
+    """What dropping each term adds to the fitted values."""
+    own = model.leaving[list(map(model.members.index, terms))]
+    return -np.einsum("td,tdk->tk", own @ model.along, own) @ model.basis
