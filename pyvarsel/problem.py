@@ -18,6 +18,8 @@ from pyvarsel.matrices.store import Joined
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.gaussian import Gaussian
 
+FEWEST_CLUSTERS = 8  # with fewer, their spread is hardly estimated at all
+
 # The stages of a round each ask for the fit of the same model, and for the same shortlist.
 _latest: WeakKeyDictionary[Problem, tuple[Terms, LeastSquares]] = WeakKeyDictionary()
 _shortlists: WeakKeyDictionary[Columns, tuple[Response, Standardised]] = WeakKeyDictionary()
@@ -49,7 +51,8 @@ class Problem:
 
     @property
     def intercept(self) -> bool:
-        return self.columns.intercept
+        """Whether the model matrix leads with ones. A Cox model centres its columns without."""
+        return self.columns.intercept and self.response.has_intercept
 
     @cached_property
     def n_candidates(self) -> int:
@@ -64,7 +67,8 @@ class Problem:
         return self.columns.correlate(y[None] * np.sqrt(self.response.weights))[0]
 
     def width(self, terms: Iterable[int]) -> int:
-        return int(self.columns.widths[list(terms)].sum())
+        """The number of their coefficients."""
+        return int(self.columns.widths[list(terms)].sum()) * self.response.predictors
 
     def with_margins(self, terms: Iterable[int]) -> Terms:
         """`terms` and all that they require, in order."""
@@ -118,15 +122,17 @@ class Problem:
         """The same, knowing whether its weights count the rows of a contingency table."""
         if not self.response.may_count() or self.columns.store.shape[1] > 4 * self.n:
             return self
-        X = self.columns.store
-        patterns = np.zeros(self.n)
-        for batch in self.columns.batches(np.arange(self.n_terms)):
-            block = X.take(self.columns.of(batch))
-            mixture = np.random.default_rng(batch[0]).uniform(1, 2, block.shape[1])
-            patterns += (block * mixture).sum(axis=1)
-        return self.with_response(
-            self.response.counting(np.unique(patterns, return_inverse=True)[1])
-        )
+        X, patterns, combinations = self.columns, np.zeros(self.n), 1
+        for batch in X.batches(np.arange(self.n_terms)):
+            block = X.store.take(X.of(batch))
+            block = block * np.random.default_rng(batch[0]).uniform(1, 2, block.shape[1])
+            values = np.add.reduceat(block, X.widths[batch].cumsum() - X.widths[batch], axis=1)
+            patterns += values.sum(axis=1)
+            for term, column in zip(batch.tolist(), values.T, strict=True):
+                if combinations <= 2 * self.n and term not in self.requires:
+                    combinations *= len(np.unique(column))
+        cells = np.unique(patterns, return_inverse=True)[1]
+        return self.with_response(self.response.counting(cells, combinations <= 2 * self.n))
 
     def linear(self, y: Vector, weights: Vector | None = None) -> Problem:
         """The least-squares problem for another response, with no offset, on the same columns."""
@@ -135,9 +141,16 @@ class Problem:
 
     def linearised(self, fit: Fit) -> Problem:
         """The least-squares problem that matches this one near `fit`."""
-        eta = fit.eta.clip(-30, 30)
-        residuals, weights = self.response.working(eta)
-        return self.linear(eta - self.response.offset + residuals, weights)
+        return self.regressing(*self.response.linearised(self.columns, fit.eta))
+
+    def regressing(self, y: Vector, columns: Columns) -> Problem:
+        """Least squares on these terms in other columns, whose rows are independent.
+
+        If a row here has become several there, they form one sampling unit.
+        """
+        response, copies = Gaussian(y, columns.weights, np.zeros(len(y))), len(y) // self.n
+        units = np.arange(self.n).repeat(copies) if copies > 1 else None
+        return replace(self, response=response, columns=columns, units=units)
 
     def without(self, term: int) -> Problem:
         """Less a term that no other requires. Later terms move down by one."""

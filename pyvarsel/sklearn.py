@@ -33,7 +33,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         """
         X, y, weights = _weigh(*_validated(self, X, y), sample_weight)
         names = list(map(str, X.columns)) if isinstance(X, pd.DataFrame) else None
-        if family_named(getattr(self, "family", None)).takes_levels:
+        if family_named(getattr(self, "family", None)).most_levels:
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
         self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
         if names is None:
@@ -231,7 +231,7 @@ class AverageRegressor(RegressorMixin, _Average):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Whole `sample_weight`s count rows, and any others are precision weights."""
-        if family_named(self.family).takes_levels:
+        if family_named(self.family).most_levels:
             raise OptionError(f"for family={self.family!r}, use AverageClassifier")
         return self._fit(*_weigh(*_validated(self, X, y), sample_weight))
 

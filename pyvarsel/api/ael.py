@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from pyvarsel.api.labelling import selection
+from pyvarsel.errors import OptionError
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.likelihood.profile import KINDS
@@ -31,6 +32,7 @@ def isis_ael(
     weights: Any = None,
     max_terms: int | None = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> Selection:
     """Select terms by iterated screening and adjusted empirical likelihood.
 
@@ -51,7 +53,9 @@ def isis_ael(
     robust : bool
         Adapt the default algorithm to skewed, heavy-tailed and uneven errors. This affects which
         terms are chosen; the coefficients are always the ordinary refit.
-    family : {"gaussian", "binomial", "poisson"}
+    family : {"gaussian", "binomial", "poisson", "gamma", "cox", "multinomial"}
+        Or R's "quasibinomial" or "quasipoisson". `Surv(time, status)` implies "cox", and
+        "binomial" also takes `cbind(successes, failures)`. As `y`, either is two columns.
     likelihood : {"adjusted", "empirical", "euclidean"}
     offset, weights : vector or column name, optional
         As in R's `lm` and `glm`.
@@ -61,6 +65,9 @@ def isis_ael(
         The most terms that may be selected, counting `keep`.
     missing : {"drop", "raise", "mean"}, optional
         What to do about missing values. By default rows are dropped, unless over half would go.
+    cluster : vector or column name, optional
+        A label for each row, if rows with the same label are not independent. The choice, the
+        standard errors and the intervals then allow for that.
 
     Returns
     -------
@@ -73,7 +80,7 @@ def isis_ael(
     ['height']
     """
     options = _checked(True, criterion, algorithm, screen_size, likelihood, robust)
-    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing, cluster)
     return _select(frame, options)
 
 
@@ -95,6 +102,7 @@ def sis_ael(
     weights: Any = None,
     max_terms: int | None = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> Selection:
     """Select among the terms that `screen` ranks highest, by adjusted empirical likelihood.
 
@@ -103,7 +111,7 @@ def sis_ael(
     its own is missed.
     """
     options = _checked(False, criterion, algorithm, screen_size, likelihood, robust)
-    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing, cluster)
     return _select(frame, options)
 
 
@@ -122,6 +130,11 @@ def _checked(
 
 def _select(frame: ModelFrame, options: ael.AelOptions) -> Selection:
     frame = replace(frame, problem=frame.problem.with_weights_read())
+    if options.algorithm != "default":
+        frame.problem.response.require_canonical('algorithm="published"')
+    usual = options.algorithm == "default" and options.likelihood == "adjusted"
+    if frame.problem.units is not None and not usual:
+        raise OptionError("cluster goes with the default algorithm and likelihood")
     choice = (ael if options.algorithm == "default" else published).choose(frame.problem, options)
     details = {"algorithm": options.algorithm, "pool": [frame.terms[t] for t in choice.pool]}
     choice = replace(choice, details=details | choice.details)

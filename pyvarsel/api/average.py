@@ -32,6 +32,7 @@ def model_average(
     weights: Any = None,
     max_terms: int | None = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> ModelAverage:
     """Average over sparse models, to predict well and to learn which findings are safe.
 
@@ -50,7 +51,7 @@ def model_average(
         Terms that are in every model. Their coefficients are not shrunk.
     max_terms : int, optional
         The most terms in one model, counting `keep`. The ridge term still has all the columns.
-    family, offset, weights, missing
+    family, offset, weights, missing, cluster
         As in `isis_ael`.
 
     Returns
@@ -65,7 +66,8 @@ def model_average(
     'height'
     """
     robust, rng = flag("robust", robust), np.random.default_rng(whole("seed", seed))
-    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing, cluster)
+    frame.problem.response.require_canonical("model_average")
     frame = replace(frame, problem=frame.problem.with_weights_read())
     found, names = average(frame.problem, robust, rng), list(frame.terms)
     details = {key: getattr(found, key) for key in ("ridge", "sweeps", "error", "mixed")}

@@ -53,6 +53,7 @@ def selection(
             *notes,
             *column_notes(frame, chosen),
             *fit_notes(refit),
+            *refit.cluster_notes(),
             *selection_notes(frame, choice, chosen),
         ),
         details=choice.details,
@@ -75,12 +76,14 @@ def _support(frame: ModelFrame, choice: Choice, chosen: Terms) -> Support:
             paid[margin] = max(paid.get(margin, 0), value)
     beaten = problem.n_candidates - (len(chosen) - len(problem.keep)) + 1
     by_term = adjusted_pvalue(np.array([paid.get(term, np.nan) for term in chosen]), beaten)
-    by_column = by_term.repeat(problem.columns.widths[list(chosen)])
+    by_column = np.append(
+        [np.nan] * problem.intercept, by_term.repeat(problem.columns.widths[list(chosen)])
+    )
     rivals = {
         name(t): list(map(name, (choice.rivals or {}).get(t, ())))
         for t in frame.terms.in_data_order(chosen)
     }
-    return Support(np.append([np.nan] * problem.intercept, by_column), rivals)
+    return Support(np.tile(by_column, problem.response.predictors), rivals)
 
 
 def _row(step: Step, name: Callable[[int], str]) -> tuple[Any, ...]:

@@ -44,6 +44,7 @@ def lasso(
     weights: Any = None,
     max_terms: int | None = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> Selection:
     """Select by the lasso or the elastic net, with the conventions of R's glmnet.
 
@@ -79,6 +80,8 @@ def lasso(
         Terms that are not penalised.
     max_terms : int, optional
         The path ends before it would select more terms than this, counting `keep`.
+    cluster : vector or column name, optional
+        Rows with the same label stay in one fold.
 
     Returns
     -------
@@ -86,7 +89,9 @@ def lasso(
         With the penalised `coef`. `path` has a row for each lambda, and `details` has `lambda`
         and, after cross-validation, `lambda_min` and `lambda_1se`.
     """
-    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
+    frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing, cluster)
+    if cluster is not None and not isinstance(lam, str):
+        raise OptionError("cluster shapes the folds, and a numeric lam has none")
     return lasso_with_path(frame, lam, alpha, folds, seed, exact, grid)[0]
 
 
@@ -105,6 +110,7 @@ def lasso_with_path(
     exact = None if exact is None else flag("exact", exact)
     folds = folds if np.iterable(folds) and not isinstance(folds, str) else whole("folds", folds, 3)
     problem = frame.problem
+    problem.response.require_canonical("lasso")
     ids = _fold_ids(folds, seed, frame) if isinstance(lam, str) else None
     if grid is not None:
         if ids is None or exact is False or problem.max_terms is not None:
@@ -136,9 +142,10 @@ def lasso_with_path(
 
 def _fold_ids(folds: Any, seed: int, frame: ModelFrame) -> Indices:
     """A fold from 0 up for each row that is used."""
-    n = frame.problem.n
+    n, units = frame.problem.n_units, frame.problem.units
     if isinstance(folds, int):
-        return np.random.default_rng(seed).permutation(n) % min(folds, n)
+        ids = np.random.default_rng(seed).permutation(n) % min(folds, n)
+        return ids if units is None else ids[units]
     folds = folds if hasattr(folds, "shape") else list(folds)
     if isinstance(folds, list) and folds and all(isinstance(x, tuple | list) for x in folds):
         folds = _from_splits(folds, len(frame.rows))
@@ -150,6 +157,8 @@ def _fold_ids(folds: Any, seed: int, frame: ModelFrame) -> Indices:
     names, ids = np.unique(given, return_inverse=True)
     if len(names) < 3:
         raise OptionError(f"folds must name at least 3 folds; got {len(names)}")
+    if units is not None and len(np.unique(units * len(names) + ids)) > n:
+        raise OptionError("folds must keep each cluster whole")
     return ids
 
 

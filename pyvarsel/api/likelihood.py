@@ -41,6 +41,7 @@ def el_test(
     weights: Any = None,
     offset: Any = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> ELTest:
     """Test coefficients by the empirical likelihood ratio, with the others profiled out.
 
@@ -59,7 +60,7 @@ def el_test(
         Adjusted likelihood is always finite. "empirical" is the plain one.
     calibration : {"calibrated", "chi-squared"}
         The default p-value holds its level in small samples. The chi-squared one is emplik's.
-    family, weights, offset, missing
+    family, weights, offset, missing, cluster
         As in `isis_ael`.
 
     Returns
@@ -71,41 +72,47 @@ def el_test(
     options.one_of("calibration", calibration, ("calibrated", "chi-squared"))
     if drop is not None and coef is not None:
         raise OptionError("give drop or coef, not both; coef can hold zeros")
-    frame = prepare(formula, data, y, None, weights, offset, family, missing=missing)
+    frame = prepare(formula, data, y, None, weights, offset, family, None, missing, cluster)
     _require_rows(frame.problem, "el_test")
     terms = range(frame.problem.n_terms)
     dropped = set(terms if drop is None else frame.find(drop, "drop"))
     # As printed, a first factor may stand in for the intercept, which is not what `drop` tests.
-    if frame.problem.intercept or coef is not None:
+    if frame.problem.columns.intercept or coef is not None:
         frame = frame.as_printed(terms)
-    problem, labels = frame.problem, frame.labels(terms)
+    problem, labels = frame.problem, frame.coefficients(terms)
     if coef is None:
         held = {j: 0.0 for j, term in enumerate(owners(problem, terms).tolist()) if term in dropped}
     else:
         held = _values(coef, labels)
     if not held:
         raise OptionError("there is nothing to test; name a term in drop, or give coef")
+    if len(held) >= problem.n_units - 1 and problem.units is not None:
+        raise DataError(
+            f"{problem.n_units} clusters are too few to test {len(held)} coefficients together"
+        )
     free, fixed = np.ones(len(labels), bool), np.zeros(len(labels))
     free[list(held)], fixed[list(held)] = False, list(held.values())
-    if fixed.any():
-        shift = problem.response.offset + problem.matrix(terms) @ fixed
-        problem = problem.with_response(replace(problem.response, offset=shift))
-
     pool = Pool(problem, terms, kind)
-    found = pool.profile(free)
+    equations, used = pool.full_rank(free)
+    if problem.response.takes_offset and fixed.any():  # which may be on aliased columns
+        shifted = replace(problem.response, offset=problem.response.predictor(pool.Z, fixed))
+        equations, used = Pool(problem.with_response(shifted), terms, kind).full_rank(free)
+    found = equations.profile(free[used], None if problem.response.takes_offset else fixed[used])
+    estimates = fixed.copy()
+    estimates[used[free[used]]] = found.coef[free[used]]
     pvalue = float(chdtrc(found.df, found.statistic)) if found.df else 1.0
     if calibration == "calibrated":
-        pvalue = FullModel(pool.Z, problem.response)(free).pvalue(found)
+        pvalue = FullModel(equations)(free[used]).pvalue(found)
     notes = list(frame.notes)
-    if found.df < len(held) and (problem.intercept or coef is not None):
+    if found.df < len(held) and (problem.columns.intercept or coef is not None):
         notes.append(
             f"Only {found.df} of the {len(held)} coefficients can be tested. The others are "
             "aliased, or rest on rows that leave no residual."
         )
-    if kind == "adjusted" and found.statistic > ceiling(problem.n) / 2:
+    if kind == "adjusted" and found.statistic > ceiling(problem.n_units) / 2:
         notes.append(
-            f"The statistic cannot exceed {ceiling(problem.n):.1f} on these rows, so the p-value "
-            "understates the evidence."
+            f"The statistic cannot exceed {ceiling(problem.n_units):.1f} on these rows, so the "
+            "p-value understates the evidence."
         )
     if not found.converged:
         message = f"The statistic is only an upper bound: {found.status}."
@@ -122,7 +129,7 @@ def el_test(
         nobs=problem.n,
         notes=tuple(notes),
         _labels=labels,
-        _coef=found.coef + fixed,
+        _coef=estimates,
     )
 
 
@@ -165,6 +172,7 @@ def ael_subsets(
     kind = options.one_of("likelihood", likelihood, KINDS)
     frame = prepare(formula, data, y, keep, weights, offset, family, max_terms, missing)
     problem, terms = frame.problem, range(frame.problem.n_terms)
+    problem.response.require_canonical("ael_subsets")
     _require_rows(problem, "ael_subsets")
     listed = list(islice(subsets(problem, terms), MOST_SUBSETS + 1))
     if len(listed) > MOST_SUBSETS:
@@ -187,7 +195,7 @@ def ael_subsets(
 
 
 def _require_rows(problem: Problem, name: str) -> None:
-    columns = problem.columns.store.shape[1] + problem.intercept
+    columns = (problem.columns.store.shape[1] + problem.intercept) * problem.response.predictors
     if columns >= problem.n:
         raise DataError(
             f"{name} needs more rows than coefficients; got {problem.n:,} and {columns:,}. "

@@ -140,17 +140,18 @@ def _model(stored: dict[str, Any], statistics: dict[str, Any], functions: Functi
         or not np.isfinite(coef).all()
     ):
         raise ValueError("its two copies of the coefficients disagree")
-    root = None
+    root, classes = None, tuple(stored.get("classes", ()))
     if extra is None:
         encoder = _plain_encoder(stored)
     else:
         encoder = encoder_from_dict(extra, stored["intercept"], functions)
-        if encoder.intercept + sum(term.width for term in encoder.terms) != len(coef):
+        width = encoder.intercept + sum(term.width for term in encoder.terms)
+        if width * max(len(classes) - 1, 1) != len(coef):
             raise ValueError("its terms do not match its coefficients")
         if extra["covariance_root"] is not None and len(coef):
             root = np.array(extra["covariance_root"], dtype=float).reshape(len(coef), -1)
     errors = None if stored["penalised"] else np.array(tidy["std.error"], dtype=float)
-    df = stored.get("test_df") or np.inf if family.known_dispersion else statistics["df.residual"]
+    df = stored.get("test_df") or (np.inf if family.known_dispersion else statistics["df.residual"])
     return FittedModel(
         encoder=encoder,
         family=family,
@@ -162,15 +163,22 @@ def _model(stored: dict[str, Any], statistics: dict[str, Any], functions: Functi
         df=float(df),
         sigma=statistics.get("sigma", np.nan),
         weighted=bool(extra and extra["weighted"]),
+        classes=classes,
     )
 
 
 def _plain_encoder(stored: dict[str, Any]) -> Encoder | None:
     """`to_dict` has no coding of terms, but plain numeric columns need none."""
-    names, intercept = stored["tidy"]["term"][stored["intercept"] :], stored["intercept"]
-    right = (
-        " + ".join(map(quote, names)) + " - 1" * (not intercept) if names else str(int(intercept))
+    labels, intercept, classes = stored["tidy"]["term"], stored["intercept"], stored.get("classes")
+    if classes:
+        labels = [
+            x.removeprefix(f"{classes[1]}:") for x in labels[: len(labels) // len(classes[1:])]
+        ]
+    names, centred = (
+        labels[intercept:],
+        intercept or not family_named(stored["family"]).has_intercept,
     )
+    right = " + ".join(map(quote, names)) + " - 1" * (not centred) if names else str(int(centred))
     if stored["formula"] != f"{stored['response']} ~ {right}":
         return None
     positions = dict(zip(names, stored["positions"], strict=True))

@@ -1,5 +1,6 @@
 """Selection by explained variation."""
 
+from dataclasses import replace
 from typing import Any
 
 from pyvarsel.api.labelling import selection
@@ -61,5 +62,5 @@ def r2_select(
             f"With penalty=0, {columns:,} columns would fit {problem.n:,} rows exactly; "
             'use penalty="auto", or give max_terms'
         )
-    choice = r2.choose(problem, per_column, read_covariance(covariance, frame))
+    choice = r2.choose(replace(problem, units=None), per_column, read_covariance(covariance, frame))
     return selection(frame, choice, "r2_select")

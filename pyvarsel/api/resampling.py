@@ -15,7 +15,7 @@ from pyvarsel.inputs.prepare import prepare
 from pyvarsel.results.selection import Selection
 
 SELECTORS = ("isis_ael", "sis_ael", "r2_select", "step", "lasso")
-SHARED = ("keep", "weights", "offset", "family", "max_terms", "missing")
+SHARED = ("keep", "weights", "offset", "family", "max_terms", "missing", "cluster")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Selector:
         except InputError as error:
             if isinstance(error, OptionError):
                 raise
-            raise type(error)(f"on a half-sample of {len(rows):,} rows: {error}") from None
+            count = len(self.frame.problem.rows_of(rows))
+            raise type(error)(f"on a half-sample of {count:,} rows: {error}") from None
         if not isinstance(fit, Selection):
             raise OptionError(f"selector must return a Selection; got {type(fit).__name__}")
         return fit

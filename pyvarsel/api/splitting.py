@@ -13,6 +13,7 @@ from pyvarsel.arrays import Indices, Terms
 from pyvarsel.errors import SelectionWarning, warn
 from pyvarsel.inference.halves import halves, run
 from pyvarsel.inference.held_out import Verdict, verdicts
+from pyvarsel.inference.treatment import controls
 from pyvarsel.problem import Problem
 from pyvarsel.results.text import without_arrow
 
@@ -36,7 +37,8 @@ def split_inference(
     In a split that chose s terms, each has s times its p-value on the held-out rows, and every
     other term has 1. A term's final p-value is the `quantile` of these, divided by `quantile`.
     That controls the familywise error, provided that the selector finds the true terms, or
-    that those it misses are unrelated to the false ones that it takes.
+    that those it misses are unrelated to the false ones that it takes. A term in `keep` is also
+    given the controls that `treatment_effect` would choose.
 
     Parameters
     ----------
@@ -59,7 +61,7 @@ def split_inference(
         A row for each term, in the formula's order: `estimate` (the median held-out fit), `lower`,
         `upper`, `pvalue` and `frequency` (the share of splits that chose it). The p-values allow
         for all the terms. A term that is chosen too seldom has p-value 1 and an infinite
-        interval, and one of several columns has only a p-value. `attrs["notes"]` has remarks.
+        interval, and one of several coefficients has only a p-value. `attrs["notes"]` has remarks.
     """
     alpha, quantile = options.share("alpha", alpha), options.share("quantile", quantile)
     splits = options.whole("splits", splits, 1)
@@ -82,7 +84,7 @@ def split_inference(
     for term in contenders:
         own = [(split[term], s) for split, s in zip(judged, sizes, strict=True) if term in split]
         table[term, :4] = _combine(own, needed, share)
-    table[problem.columns.widths > 1, :3] = math.nan
+    table[problem.columns.widths * problem.response.predictors > 1, :3] = math.nan
     headings = ["estimate", "lower", "upper", "pvalue", "frequency"]
     tests = pd.DataFrame(table, pd.Index(list(bound.frame.terms), name="term"), headings)
     notes = list(bound.frame.notes)
@@ -106,7 +108,12 @@ def _judge(
     problem: Problem, used: Indices, model: Terms, wanted: Terms, level: float
 ) -> dict[int, Verdict]:
     held_out = problem.subsample(np.delete(np.arange(problem.n_units), used))
-    return verdicts(held_out, model, wanted, level)
+    kept = problem.keep
+    found = verdicts(held_out, model, tuple(term for term in wanted if term not in kept), level)
+    for term in kept:
+        larger = problem.with_margins(model + controls(problem.subsample(used), term))
+        found |= verdicts(held_out, larger, (term,), level)
+    return found
 
 
 def _combine(own: list[tuple[Verdict, int]], needed: int, share: float) -> list[float]:

@@ -21,6 +21,7 @@ def treatment_effect(
     weights: Any = None,
     offset: Any = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> TreatmentEffect:
     """Estimate the effect of one term on a numeric response, choosing controls among the others.
 
@@ -35,17 +36,19 @@ def treatment_effect(
         One of the terms: numeric, or with two levels. It may not be part of an interaction.
     keep : name or names, optional
         Controls that are always in the model.
-    weights, offset, missing
+    weights, offset, missing, cluster
         As in `isis_ael`.
 
     Returns
     -------
     TreatmentEffect
     """
-    frame = prepare(formula, data, y, keep, weights, offset, missing=missing)
+    frame = prepare(formula, data, y, keep, weights, offset, None, None, missing, cluster)
     if not isinstance(treatment, str):
         raise OptionError(f"treatment must be the name of one term; got {treatment!r}")
     problem, (term,) = frame.problem, frame.find(treatment, "treatment")
+    if not problem.response.is_linear:
+        raise OptionError(f"treatment_effect takes a numeric response; got {frame.response}")
     if not problem.intercept:
         raise OptionError("treatment_effect needs an intercept to measure the effect from")
     if problem.width([term]) > 1:
@@ -59,6 +62,7 @@ def treatment_effect(
     effect = double_selection(problem, term)
     controls = list(map(frame.terms.name, frame.terms.in_data_order(effect.controls)))
     label = frame.labels([term])[-1]
+    clustered = f"The standard error allows for {problem.n_units:,} clusters."
     return TreatmentEffect(
         label,
         effect.estimate,
@@ -67,5 +71,5 @@ def treatment_effect(
         controls,
         frame.response,
         problem.n,
-        frame.notes,
+        (*frame.notes, *[clustered] * (problem.units is not None)),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from pyvarsel import options
 from pyvarsel.arrays import Indices
 from pyvarsel.errors import DataError, LimitError, OptionError, collected, warn
-from pyvarsel.problem import Problem
+from pyvarsel.problem import FEWEST_CLUSTERS, Problem
 from pyvarsel.progress import progress
 
 T = TypeVar("T")
@@ -19,23 +19,23 @@ MOST_HALVES = 100_000
 
 
 def halves(problem: Problem, count: int, seed: object) -> list[Indices]:
-    """`count` half-samples, in disjoint pairs.
-
-    If one response fills half of the rows, as a binary one does, the other rows are shared out
-    evenly, so that no half is constant.
-    """
+    """`count` half-samples of the sampling units, in disjoint pairs."""
     if count > MOST_HALVES:
         raise LimitError(f"at most {MOST_HALVES:,} half-samples are drawn; got {count:,}")
-    if problem.n_units < FEWEST_ROWS:
-        raise DataError(
-            f"splitting in half needs at least {FEWEST_ROWS} rows; got {problem.n_units}"
+    clustered, kinds = problem.units is not None, problem.response.kinds()
+    fewest, what = (2 * FEWEST_CLUSTERS, "clusters") if clustered else (FEWEST_ROWS, "rows")
+    if problem.n_units < fewest:
+        raise DataError(f"splitting in half needs at least {fewest} {what}; got {problem.n_units}")
+    strata = np.zeros(problem.n_units, np.intp)
+    np.maximum.at(strata, np.arange(problem.n) if problem.units is None else problem.units, kinds)
+    if 0 < (rare := np.count_nonzero(strata)) < 4:
+        usual = (
+            f"{problem.response.y[kinds == 0][0] + 0:g}"
+            if problem.response.has_intercept
+            else "censored"
         )
-    values, counts = np.unique(problem.response.y, return_counts=True)
-    strata = (problem.response.y != values[counts.argmax()]) & (2 * counts.max() >= problem.n)
-    if 0 < strata.sum() < 4:
         raise DataError(
-            f"splitting in half needs at least 4 rows whose response is not "
-            f"{values[counts.argmax()] + 0:g}; got {strata.sum()}"
+            f"splitting in half needs at least 4 {what} whose response is not {usual}; got {rare}"
         )
     random = np.random.default_rng(options.whole("seed", seed))
     drawn = []

@@ -28,9 +28,9 @@ def verdicts(problem: Problem, model: Terms, wanted: Terms, alpha: float) -> dic
     silent = {term: Verdict() for term in wanted}
     if not wanted or problem.width(model) + problem.intercept >= problem.n:
         return silent
-    pool, response = Pool(problem, model, "adjusted"), problem.response
-    full = FullModel(pool.Z, response)
-    fit = full.fit
+    pool = Pool(problem, model, "adjusted")
+    full = FullModel(pool.equations) if pool.equations else None
+    fit = full.fit if full else problem.response.fit(pool.Z)
     if not fit.converged or (fit.separated and fit.deviance == 0):
         return silent
 
@@ -40,13 +40,13 @@ def verdicts(problem: Problem, model: Terms, wanted: Terms, alpha: float) -> dic
         found = equations.profile(free[used])
         if found.df == 0 or not found.converged:
             return Verdict()
-        calibration = full(free)
+        own = full or FullModel(equations)
+        calibration = own(free[used])
         pvalue, able = calibration.pvalue(found), calibration.can_reject(alpha)
-        if problem.columns.widths[term] > 1:
+        if problem.width([term]) > 1:
             return Verdict(pvalue, able=able)
         column = int(np.argmin(free[used]))
         estimate = equations.profile(np.ones(len(used), bool)).coef[column]
-        own = full if pool.equations else FullModel(equations.Z, response)
         lower, upper = bounds(equations, [column], alpha, own)[0]
         lower, upper = np.fmax(lower, -math.inf), np.fmin(upper, math.inf)  # NaN is no bound
         return Verdict(pvalue, estimate, lower, upper, able)

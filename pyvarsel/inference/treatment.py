@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyvarsel.arrays import Terms, Vector
+from pyvarsel.arrays import Terms
 from pyvarsel.errors import DataError
+from pyvarsel.likelihood.efficient import clustered_root
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
 from pyvarsel.search.criteria import ExtendedBIC
@@ -32,22 +33,34 @@ class _Liberal(ExtendedBIC):
         return self.settings.control_price * super().penalty(rank, size)
 
 
+def controls(problem: Problem, term: int, settings: SearchSettings = DEFAULTS) -> Terms:
+    """The other terms that predict a column of `term`, or a numeric response."""
+    others, response = problem.without(term), problem.response
+    targets = list(problem.columns.store.take(problem.columns.of([term])).T)
+    found: set[int] = set()
+    for y in targets + [response.varying()] * response.is_linear:
+        linear = others.linear(y)
+        errors, shortlist = ErrorModel(linear, settings), Shortlist(linear, settings)
+        found.update(rounds.iterate(errors, shortlist, _Liberal).terms)
+    return tuple(sorted(other + (other >= term) for other in found))
+
+
 def double_selection(
     problem: Problem, treatment: int, settings: SearchSettings = DEFAULTS
 ) -> Effect:
     """`treatment` is one column, and no term's margin."""
-    others = problem.without(treatment)
-
-    def controls(y: Vector) -> Terms:
-        linear = others.linear(y)
-        found = rounds.iterate(ErrorModel(linear, settings), Shortlist(linear, settings), _Liberal)
-        return tuple(term + (term >= treatment) for term in found.terms)
-
-    d = problem.matrix([treatment])[:, -1]
-    model = (*sorted({*controls(problem.response.varying()), *controls(d)}), treatment)
+    model, d = (
+        (*controls(problem, treatment, settings), treatment),
+        problem.matrix([treatment])[:, -1],
+    )
     fit, influence = problem.fit(model), Influence(problem, model)
     if fit.aliased[-1] or influence.residual_df < 1:
         raise DataError("the controls determine the treatment, so its own effect cannot be told")
+    if problem.units is not None:
+        root = clustered_root(problem.matrix(model), problem.response, fit.eta, problem.units)
+        if np.isnan(se := np.linalg.norm(root[-1])):
+            raise DataError("the effect rests on one cluster, so its error is unknown")
+        return Effect(float(fit.coef[-1]), float(se), problem.n_units - 1, model[:-1])
     if influence.own_leverage[-1, influence.leverage > 1 - 1e-8].sum() > 1e-8:
         raise DataError("the effect rests on a row that is fitted exactly, so its error is unknown")
     own = influence.own[-1, 0]  # the part of the treatment that the controls leave, at unit length

@@ -26,6 +26,7 @@ class Recipe:
     width: int | None = None  # of X; None after a formula, whose data must come with names
     named: bool = True
     fills: bool = False  # whether means stand in for missing values
+    strata: tuple[str, ...] = ()  # as spelt in a formula
 
 
 @dataclass(frozen=True)

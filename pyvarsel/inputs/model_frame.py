@@ -36,11 +36,17 @@ class ModelFrame:
             for t, label in pairs
         ]
 
+    def coefficients(self, terms: Iterable[int]) -> list[str]:
+        """A label for each coefficient. With classes, they come class by class."""
+        labels, classes = self.labels(terms), self.problem.response.classes[1:]
+        return [f"{each}:{label}" for each in classes for label in labels] if classes else labels
+
     def formula(self, terms: Iterable[int]) -> str:
         """The model of `terms`, in a spelling that this package and R both read."""
         parts = [self.terms.term(int(t)).spelling for t in terms]
         parts += [f"offset({source.spelling})" for source in self.recipe.offsets]
-        if not self.problem.intercept:
+        parts += [f"strata({name})" for name in self.recipe.strata]
+        if not self.problem.columns.intercept:
             return f"{self.response} ~ " + (" + ".join(parts) + " - 1" if parts else "0")
         return f"{self.response} ~ " + (" + ".join(parts) or "1")
 
@@ -86,7 +92,7 @@ class ModelFrame:
             return self
         model = [catalogue.term(t) for t in chosen]
         X, built, blocks = problem.columns, dict(catalogue.built), {}
-        for t, change in zip(chosen, as_in_r(model, problem.intercept), strict=True):
+        for t, change in zip(chosen, as_in_r(model, X.intercept), strict=True):
             if change is not None:
                 built[t], blocks[t] = change[0], X.store.take(X.of([t])) @ change[1]
         if not blocks:

@@ -1,7 +1,7 @@
 """The one way from a caller's arguments to a `Problem`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,25 +13,19 @@ from pyvarsel.errors import DataError, OptionError
 from pyvarsel.inputs.encoder import Recipe
 from pyvarsel.inputs.formula.coding import Candidates, code
 from pyvarsel.inputs.formula.resolve import Formula, all_columns, resolve, source_of
+from pyvarsel.inputs.formula.response import Pair, labels_of
 from pyvarsel.inputs.formula.terms import Source
 from pyvarsel.inputs.missing import Gaps, fill
 from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.inputs.outcome import Outcome, clusters, labels_note, read_labels, read_response
 from pyvarsel.inputs.syntax import listing, quote
 from pyvarsel.inputs.tables import vectors
-from pyvarsel.inputs.tables.columns import Reading, absent, as_numbers, refuse_infinite
+from pyvarsel.inputs.tables.columns import Factor, absent, as_numbers, refuse_infinite
 from pyvarsel.inputs.tables.table import Numbered, Table, as_table
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.problem import Problem
-from pyvarsel.responses import family_named
 
 POLICIES = ("drop", "raise", "mean")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    spelling: str
-    reading: Reading
 
 
 def prepare(
@@ -44,16 +38,19 @@ def prepare(
     family: str | None = None,
     max_terms: int | None = None,
     missing: str | None = None,
+    cluster: Any = None,
 ) -> ModelFrame:
     """Read `(formula, data)` or `(X, y)`, or apply `keep` and `max_terms` to a `ModelFrame`."""
     if isinstance(first, ModelFrame):
         if data is not None or y is not None:
             raise OptionError("a prepared problem holds its data already")
         same = family in (None, first.problem.response.name)
-        if not (same and weights is None and offset is None):
-            raise OptionError("give family, weights and offset here, not inside the selector")
+        if not (same and weights is None and offset is None and cluster is None):
+            raise OptionError(
+                "give family, weights, offset and cluster here, not inside the selector"
+            )
         return constrain(first, keep, max_terms)
-    reserved = [name for name in (weights, offset) if isinstance(name, str)]
+    reserved = [name for name in (weights, offset, cluster) if isinstance(name, str)]
     read = _from_formula if isinstance(first, str) else _from_matrix
     response, formula, notes = read(first, data, y, reserved)
     table = formula.table
@@ -66,7 +63,7 @@ def prepare(
         recipe,
         lambda rows: notes + formula.review(rows),
         formula.intercept,
-        *(weights, offset, family, missing),
+        *(weights, offset, family, missing, cluster),
     )
     return constrain(frame, keep, max_terms)
 
@@ -79,7 +76,9 @@ def _from_formula(
     table = as_table(data, "data")
     source, formula = resolve(text, table, reserved)
     reading = source.learn(table, np.ones(table.n, bool))
-    return Outcome(source.name, source.spelling, reading), formula, []
+    is_survival = isinstance(source, Pair) and source.function == "Surv"
+    strata = [(each.spelling, labels_of(each, table)) for each in formula.strata]
+    return Outcome(source.name, source.spelling, reading, is_survival, strata), formula, []
 
 
 def _from_matrix(
@@ -94,19 +93,27 @@ def _from_matrix(
         raise OptionError("the formula comes first, and the data second")
     if isinstance(y, str):
         return Outcome(y, quote(y), table.read(y)), all_columns(table, [y, *reserved]), []
-    reading = vectors.by_row(y, "y", table.n, table.index)
+    reading, is_survival = read_response(y, table)
+    if np.ndim(reading[0] if isinstance(reading, Factor) else reading) == 2:
+        own = [x for x in getattr(y, "columns", ()) if _is_column(table, x, y[x])]
+        notes = [f"{name!r} was left out of X: it is part of the response." for name in own]
+        return Outcome("y", "y", reading, is_survival), all_columns(table, own + reserved), notes
     if table.index is None and isinstance(y, pd.Series):
         table.index = y.index
     name, notes = getattr(y, "name", None), []
     if not isinstance(name, str) or not name or hasattr(y, "dask"):
         name = "y"
-    if (j := table.positions.get(name)) is not None and (
-        pd.Series(table.column(j)).reset_index(drop=True).equals(pd.Series(np.ravel(y)))
-    ):
+    if _is_column(table, name, y):
         reserved, notes = [name, *reserved], [f"{name!r} was left out of X: it is the response."]
     while not notes and table.positions.get(name) is not None:
         name += "_"
     return Outcome(name, quote(name), reading), all_columns(table, reserved), notes
+
+
+def _is_column(table: Table, name: Any, values: Any) -> bool:
+    if not isinstance(name, str) or (j := table.positions.get(name)) is None:
+        return False
+    return pd.Series(table.column(j)).reset_index(drop=True).equals(pd.Series(np.ravel(values)))
 
 
 def assemble(
@@ -120,10 +127,13 @@ def assemble(
     offset: Any = None,
     family: str | None = None,
     missing: str | None = None,
+    cluster: Any = None,
     subset: Mask | None = None,
 ) -> ModelFrame:
     """Settle the rows, among those of any `subset`, and build the problem on them."""
-    kind = family_named(family)
+    kind = response.family(family)
+    if not (intercept or kind.has_intercept):
+        raise OptionError(f"a {kind.name} model has no intercept to remove")
     policy = None if missing is None else options.one_of("missing", missing, POLICIES)
     subset = np.ones(table.n, bool) if subset is None else subset
     gaps, w = Gaps(subset, policy), np.ones(table.n)
@@ -136,15 +146,25 @@ def assemble(
     if zeros := np.count_nonzero(w == 0):
         notes.append(f"Rows with weight 0 were left out: {zeros:,}.")
     gaps.drop(response.name, absent(response.reading))
+    if len(kind.widths) > 1 and not isinstance(response.reading, Factor):
+        empty = gaps.rows & absent(kind.recoded(response.reading))
+        gaps.rows = gaps.rows & ~empty
+        notes += [f"Rows with no trials were left out: {empty.sum():,}."] * bool(empty.any())
+    labels = None if cluster is None else read_labels(cluster, "cluster", table)
+    for name, groups in [*response.strata, *([] if labels is None else [("cluster", labels)])]:
+        gaps.drop(name, absent(groups))
+    recipe = replace(recipe, strata=tuple(name for name, _ in response.strata))
     recipe, shift = _offset(table, replace(recipe, fills=policy == "mean"), offset, gaps)
 
     def build() -> ModelFrame:
         gaps.require_enough()
         rows = gaps.rows
-        y, coded = vectors.response(response.reading, response.name, rows, kind)
+        y, coded = response.response(kind, rows, w, shift)
+        coded += labels_note(y, response.name) if family is None and y.is_linear else []
         x = candidates(rows)
-        columns = Columns(x.store, x.starts, w[rows], intercept)
-        problem = Problem(kind(y, columns.weights, shift[rows]), columns, x.requires)
+        columns = Columns(x.store, x.starts, y.weights, intercept)
+        units = None if labels is None else clusters(labels, rows)
+        problem = Problem(y, columns, x.requires, units=units)
         remarks = (*notes, *gaps.notes(), *coded)
         return ModelFrame(problem, response.spelling, x.terms, rows, remarks, recipe)
 

@@ -60,7 +60,7 @@ def encoder_from_dict(
 def _variable(variable: Variable, full: bool) -> dict[str, Any]:
     return _source(variable.source) | {
         "suffixes": list(variable.suffixes),
-        "levels": None if variable.levels is None else list(map(_level, variable.levels)),
+        "levels": None if variable.levels is None else list(map(plain_level, variable.levels)),
         "contrasts": variable.contrasts,
         "full": full,
     }
@@ -70,7 +70,7 @@ def _source(source: Source) -> dict[str, Any]:
     return source.stored() if isinstance(source, Expression) else {"name": source.name}
 
 
-def _level(level: Any) -> Any:
+def plain_level(level: Any) -> Any:
     """One that JSON lacks, such as an interval, is matched by its text."""
     finite = isinstance(level, float) and math.isfinite(level)
     return level if finite or isinstance(level, str | int) else str(level)

@@ -25,9 +25,9 @@ from pyvarsel.inputs.encoder import Recipe
 from pyvarsel.inputs.formula.catalogue import GivenCatalogue
 from pyvarsel.inputs.formula.coding import Candidates, on_rows
 from pyvarsel.inputs.model_frame import ModelFrame
-from pyvarsel.inputs.prepare import Outcome, assemble, constrain
+from pyvarsel.inputs.outcome import Outcome, read_labels, read_response
+from pyvarsel.inputs.prepare import assemble, constrain
 from pyvarsel.inputs.tables.table import Numbered, as_table
-from pyvarsel.inputs.tables.vectors import by_row
 from pyvarsel.interfaces.r_average import averaged, term_groups
 from pyvarsel.interfaces.r_columns import RULES
 from pyvarsel.results.average import ModelAverage
@@ -120,6 +120,7 @@ def _prepare(
     assign: Any = None,
     requires: Mapping[str, Any] | None = None,
     subset: Any = None,
+    strata: Any = None,
 ) -> ModelFrame:
     """Read a model matrix that R has built, less its intercept column.
 
@@ -142,7 +143,8 @@ def _prepare(
     def candidates(rows: Any) -> Candidates:
         return Candidates(catalogue, on_rows(store, rows), starts, margins)
 
-    outcome = Outcome(response, response, by_row(y, "y", table.n))
+    groups = [] if strata is None else [("strata", read_labels(strata, "strata", table))]
+    outcome = Outcome(response, response, read_response(y, table)[0], strata=groups)
     recipe = Recipe(width=p, named=False)
     shared["subset"] = None if subset is None else np.ravel(subset) != 0
     frame = assemble(table, outcome, candidates, recipe, lambda _: [], intercept, **shared)

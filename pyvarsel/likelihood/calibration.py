@@ -7,19 +7,20 @@ is valid whenever either test is. With k coefficients and d of them tested, the 
 
     W (n - k) / (n + excess kurtosis)     and     (rise in deviance) / dispersion
 
-is referred to d F(d, n - k).
+is referred to d F(d, n - k). With G clusters the ordinary test is Hotelling's with their sandwich,
+n is G, and k is d.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.linalg import orth
 from scipy.special import fdtrc, stdtrit
 
-from pyvarsel.arrays import Mask, Matrix
+from pyvarsel.arrays import Mask, Vector
+from pyvarsel.likelihood.efficient import AnyEquations, clustered_root, orthonormal_shares, summed
 from pyvarsel.likelihood.profile import Profile, ceiling
-from pyvarsel.linalg.qr import QR
-from pyvarsel.responses.base import Response
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,13 @@ class Calibration:
 
     n: int
     df: int  # residual
-    deviance: float  # of the full model
-    dispersion: float
+    ordinary: Callable[[Profile], float]
     factor: float  # on W
 
     def statistic(self, found: Profile) -> float:
         if not (found.df and self.df):
             return 0.0
-        ordinary = (found.deviance - self.deviance) / self.dispersion
-        return max(min(found.statistic * self.factor, ordinary), 0)
+        return max(min(found.statistic * self.factor, self.ordinary(found)), 0)
 
     def pvalue(self, found: Profile) -> float:
         statistic = self.statistic(found)
@@ -52,29 +51,36 @@ class Calibration:
 
 
 class FullModel:
-    """The fit of all the columns of `Z`. Calling it with the free ones gives a calibration."""
+    """The fit of all the coefficients. Calling it with the free ones gives a calibration."""
 
-    def __init__(self, Z: Matrix, response: Response) -> None:
-        self.Z, self.fit = Z, response.fit(Z)
-        self.dispersion = max(response.allowed_dispersion(self.fit)[0], 1e-300)
-        self.residuals, self.weights = response.working(self.fit.eta)
-        self.qr = QR(Z, self.weights)
+    def __init__(self, equations: AnyEquations) -> None:
+        Z, response, units = equations.Z, equations.response, equations.units
+        self.fit = fit = response.fit(Z)
+        self.units, self.dispersion = units, max(response.allowed_dispersion(fit)[0], 1e-300)
+        self.root = response.covariance_root(Z, fit.eta)
+        self.scores = summed(response.scores(Z, fit.eta) @ self.root, units)
+        self.sandwich = None if units is None else clustered_root(Z, response, fit.eta, units)
+
+    @property
+    def errors(self) -> Vector:
+        """The ordinary standard errors."""
+        root = self.root * self.dispersion**0.5 if self.sandwich is None else self.sandwich
+        return np.linalg.norm(root, axis=1)
 
     def __call__(self, free: Mask) -> Calibration:
-        n, qr = len(self.Z), self.qr
-        if qr.aliased.any():
-            order = np.argsort(~free, kind="stable")  # so that the free columns keep their span
-            qr, free = QR(self.Z[:, order], self.weights), free[order]
-        # Each row's influence on the tested coefficients, and its share in their variance.
-        root = qr.covariance_root()[~free & ~qr.aliased]
-        influence = qr.orthonormal @ root.T * (self.residuals * np.sqrt(self.weights))[:, None]
-        lengths = np.linalg.norm(influence, axis=0)
-        shares = (
-            orth(influence[:, lengths > 0] / lengths[lengths > 0])
-            if lengths.any()
-            else influence[:, :0]
-        )
-        d = shares.shape[1]
+        # Each unit's influence on the tested coefficients, and its share in their variance.
+        shares = orthonormal_shares(self.scores @ self.root[~free].T)
+        n, d = shares.shape
         excess = max(n * (np.vecdot(shares, shares) ** 2).sum() / max(d, 1) - d - 2, 0)
-        df = n - self.qr.rank
-        return Calibration(n, df, self.fit.deviance, self.dispersion, df / (n + excess))
+        df = max(n - (self.root.shape[1] if self.units is None else int((~free).sum())), 0)
+        return Calibration(n, df, partial(self._ordinary, ~free, df / (n - 1)), df / (n + excess))
+
+    def _ordinary(self, tested: Mask, shrinkage: float, found: Profile) -> float:
+        if self.sandwich is None:
+            return (found.deviance - self.fit.deviance) / self.dispersion
+        root, errors = self.sandwich[tested], self.errors[tested]
+        if not (errors > 0).all():
+            return 0.0
+        distances = (found.coef - self.fit.coef)[tested] / errors
+        solved = np.linalg.lstsq(root / errors[:, None], distances, 1e-7)[0]
+        return shrinkage * float(solved @ solved)

@@ -9,35 +9,32 @@ import numpy as np
 
 from pyvarsel.arrays import Matrix
 from pyvarsel.likelihood.calibration import FullModel
-from pyvarsel.likelihood.profile import EXACT, Equations, ceiling
-from pyvarsel.linalg.qr import QR
+from pyvarsel.likelihood.efficient import AnyEquations
+from pyvarsel.likelihood.profile import EXACT, ceiling
 from pyvarsel.progress import progress
 
 
 def bounds(
-    equations: Equations, columns: Iterable[int], alpha: float, full: FullModel | None
+    equations: AnyEquations, columns: Iterable[int], alpha: float, full: FullModel | None
 ) -> Matrix:
-    """Where the test first rejects, on each side of these columns' estimates.
+    """Where the test first rejects, on each side of these coefficients' estimates.
 
     Without the `full` model to calibrate it, the test is by chi-squared.
     A bound is infinite where the statistic stays too low, as under a low ceiling.
     A value whose profile did not converge is not rejected, which can only widen the interval.
     """
-    Z, response, columns = equations.Z, equations.response, list(columns)
-    fit = equations.profile(np.ones(Z.shape[1], bool))
+    response, columns = equations.response, list(columns)
+    fit = equations.profile(np.ones(equations.Z.shape[1] * response.predictors, bool))
     if fit.status == EXACT and response.is_linear:
         return np.column_stack([fit.coef, fit.coef])[columns]
-    eta = Z @ fit.coef + response.offset
-    dispersion = response.weights @ response.residuals(eta) ** 2
-    dispersion /= response.variance(response.mean(eta)).sum()
-    errors = QR(Z, response.working(eta)[1]).standard_errors() * math.sqrt(dispersion)
+    errors = (full or FullModel(equations)).errors
 
     def interval(column: int) -> list[float]:
-        free = np.arange(Z.shape[1]) != column
+        free = np.arange(len(errors)) != column
         calibration = full(free) if full else None
         level = calibration.level(alpha) if calibration else NormalDist().inv_cdf(alpha / 2) ** 2
-        able = calibration.can_reject(alpha) if calibration else level < ceiling(len(Z))
-        if equations.kind == "adjusted" and not able:
+        able = calibration.can_reject(alpha) if calibration else level < ceiling(equations.n_units)
+        if (equations.kind == "adjusted" and not able) or math.isnan(errors[column]):
             return [-math.inf, math.inf]
 
         def root(unit: float, distance: float) -> float:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector
-from pyvarsel.likelihood.profile import Equations, Profile
-from pyvarsel.linalg.qr import QR
+from pyvarsel.likelihood.efficient import AnyEquations, equations_of
+from pyvarsel.likelihood.profile import Profile
 from pyvarsel.problem import Problem
 
 
@@ -19,7 +19,7 @@ class Pool:
         self.Z = problem.matrix(self.terms)
         self.owner = owners(problem, self.terms)
         singular = aliased(self.Z, problem).any()
-        self.equations = None if singular else Equations(self.Z, problem.response, kind)
+        self.equations = None if singular else self._equations(self.Z)
 
     def free(self, subset: Iterable[int]) -> Mask:
         """The columns of `subset`, and the intercept."""
@@ -37,25 +37,31 @@ class Pool:
         coef[used] = found.coef
         return replace(found, coef=coef)
 
-    def full_rank(self, free: Mask) -> tuple[Equations, Indices]:
-        """The equations without aliased columns, and the columns used. `free` keeps its span."""
+    def full_rank(self, free: Mask) -> tuple[AnyEquations, Indices]:
+        """Equations without aliased columns, and the coefficients used. `free` keeps its span."""
         if self.equations is not None:
             return self.equations, np.arange(len(free))
-        order = np.argsort(~free, kind="stable")
+        places = np.arange(len(free)).reshape(-1, self.Z.shape[1])
+        order = np.argsort(~free[places].any(axis=0), kind="stable")
         used = order[~aliased(self.Z[:, order], self.problem)]
-        return Equations(self.Z[:, used], self.problem.response, self.kind), used
+        return self._equations(self.Z[:, used]), places[:, used].ravel()
+
+    def _equations(self, Z: Matrix) -> AnyEquations:
+        return equations_of(Z, self.problem.response, self.kind, self.problem.units)
 
 
 def owners(problem: Problem, terms: Iterable[int]) -> Indices:
-    """The term of each column of `problem.matrix(terms)`, with -1 for the intercept."""
+    """The term of each coefficient of `terms`, with -1 for the intercept."""
     numbers = np.fromiter(terms, np.intp)
     owner = numbers.repeat(problem.columns.widths[numbers])
-    return np.append(np.full(int(problem.intercept), -1), owner)
+    return np.tile(
+        np.append(np.full(int(problem.intercept), -1), owner), problem.response.predictors
+    )
 
 
 def aliased(Z: Matrix, problem: Problem) -> Mask:
     """The columns of `Z` that earlier ones span."""
-    return QR(Z, problem.response.weights).aliased
+    return problem.response.aliased(Z)
 
 
 def allowed(problem: Problem, subset: Terms) -> bool:

@@ -16,6 +16,7 @@ from scipy.linalg import lapack
 from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.likelihood import solver
 from pyvarsel.responses.base import Response
+from pyvarsel.responses.links import IDENTITY
 
 KINDS = ("adjusted", "empirical", "euclidean")
 EXACT = "the model fits every row exactly"
@@ -61,7 +62,7 @@ class Equations:
 
     def __init__(self, Z: Matrix, response: Response, kind: str = "adjusted") -> None:
         self.Z, self.response, self.kind = Z, response, kind
-        self.root = np.sqrt(response.weights)
+        self.root, self.n_units, self.units = np.sqrt(response.weights), len(Z), None
         self.sizes = np.abs(Z).max(axis=0)
         # Taking the first row from the others is exact, and saves the digits of a shifted column.
         shift = Z[0] * (np.arange(Z.shape[1]) > 0) * bool(Z.size and (Z[:, 0] == 1).all())
@@ -109,7 +110,8 @@ class Equations:
             Q, X = _beyond(self.basis, silent) @ Q, movable @ X
 
         def descend(b: Vector) -> _Minimum:
-            return self._descend(Q, X, y, eta, b, 1e-4 if rough else 1e-11)
+            link, reach, tol = response.link, response.residual_reach, 1e-4 if rough else 1e-11
+            return _descend(Q, X, y, eta, b, self.kind, link, reach, tol)
 
         _, _, on_ridge, b, _ = first = descend(np.zeros(len(X)))
         found = [first]
@@ -119,32 +121,53 @@ class Equations:
             found.append(descend(movable @ (R @ (start - coef)[free])))
         statistic, status, _, b, slope = min(found, key=lambda x: (x[1] >= solver.STALLED, x[0]))
         coef[free] += _backsolve(R, b @ movable)
-        converged = status < solver.STALLED
-        slope = slope if self.kind == "adjusted" else slope[:-1]
-        mass = slope / (slope.sum() if converged and statistic < math.inf else math.nan)
+        converged, mass = status < solver.STALLED, _masses(slope, self.kind, statistic, status)
         reason = EXACT if exact.all() else _REASONS[status]
         return Profile(statistic, len(Q) - len(X), coef, mass, converged, reason, deviance)
 
-    def _descend(
-        self, Q: Matrix, X: Matrix, y: Vector, eta: Vector, b: Vector, tol: float
-    ) -> _Minimum:
-        link, reach = self.response.link, self.response.residual_reach
-        n, euclidean = len(y), self.kind == "euclidean"
-        slope = np.ones(n + 1)
-        if len(Q) == len(X):  # the ordinary fit solves every equation
-            return 0.0, solver.CONVERGED, False, np.zeros(len(X)), slope
 
-        def run(a: float) -> tuple[float, int, bool]:
-            return solver.minimise(Q, X, y, eta, link, a, euclidean, reach, tol, b, slope)
+def of_mean(values: Matrix, kind: str, coef: Vector, deviance: float) -> Profile:
+    """The ratio for the hypothesis that the orthonormal columns of `values` have mean zero."""
+    (n, d), none = values.shape, np.zeros(0)
+    Q, X = np.ascontiguousarray(values.T), np.zeros((0, n))
+    found = _descend(Q, X, np.ones(n), np.zeros(n), none, kind, IDENTITY, math.inf, 1e-11)
+    statistic, status, *_, slope = found
+    mass = _masses(slope, kind, statistic, status)
+    return Profile(statistic, d, coef, mass, status < solver.STALLED, _REASONS[status], deviance)
 
-        value, status, ridge = run(adjustment(n) if self.kind == "adjusted" else 0.0)
-        for a in (1.0, 1e-1, 1e-2, 1e-4):  # a fading extra row leads into the hull
-            if status == solver.OUTSIDE and len(X):
-                run(a)
-                value, status, ridge = run(0.0)
-        if euclidean:  # the solver's V is not centred
-            value = value / (1 - value / n) if value < n * (1 - 1e-12) else math.inf
-        return max(value, 0.0), status, ridge, b, slope
+
+def _masses(slope: Vector, kind: str, statistic: float, status: int) -> Vector:
+    slope = slope if kind == "adjusted" else slope[:-1]
+    return slope / (slope.sum() if status < solver.STALLED and statistic < math.inf else math.nan)
+
+
+def _descend(
+    Q: Matrix,
+    X: Matrix,
+    y: Vector,
+    eta: Vector,
+    b: Vector,
+    kind: str,
+    link: int,
+    reach: float,
+    tol: float,
+) -> _Minimum:
+    n, euclidean = len(y), kind == "euclidean"
+    slope = np.ones(n + 1)
+    if len(Q) == len(X):  # the ordinary fit solves every equation
+        return 0.0, solver.CONVERGED, False, np.zeros(len(X)), slope
+
+    def run(a: float) -> tuple[float, int, bool]:
+        return solver.minimise(Q, X, y, eta, link, a, euclidean, reach, tol, b, slope)
+
+    value, status, ridge = run(adjustment(n) if kind == "adjusted" else 0.0)
+    for a in (1.0, 1e-1, 1e-2, 1e-4):  # a fading extra row leads into the hull
+        if status == solver.OUTSIDE and len(X):
+            run(a)
+            value, status, ridge = run(0.0)
+    if euclidean:  # the solver's V is not centred
+        value = value / (1 - value / n) if value < n * (1 - 1e-12) else math.inf
+    return max(value, 0.0), status, ridge, b, slope
 
 
 def _orthonormal(A: Matrix) -> tuple[Matrix, Matrix]:

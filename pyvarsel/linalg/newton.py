@@ -30,7 +30,7 @@ class Fit:
 class Likelihood(Protocol):
     def loss(self, eta: Vector) -> float: ...
     def deviance(self, eta: Vector) -> float: ...
-    def working(self, eta: Vector) -> tuple[Vector, Vector]: ...
+    def observed(self, eta: Vector) -> tuple[Vector, Vector]: ...
     def separated_by(self, linear: Vector) -> bool: ...
 
 
@@ -43,7 +43,7 @@ def newton(
 
     def direction(eta: Vector, outside: Vector | float = 0.0) -> tuple[Vector, Vector]:
         """Newton's step and the working weights. `outside` is the part of eta yet to be fitted."""
-        residual, information = model.working(eta)
+        residual, information = model.observed(eta)
         root = np.sqrt(information)
         np.multiply(X, root[:, None], out=system[:, :-1])
         system[:, -1] = (outside + residual) * root

@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import Any
 
 # A family is a module of this name, with a subclass of `Response` of the same name, capitalised.
-FAMILIES = ("gaussian", "binomial", "poisson")
-DEFAULT = "gaussian"
+FAMILIES: tuple[str, ...] = ("gaussian", "binomial", "poisson", "gamma", "cox", "multinomial")
+FAMILIES += ("quasibinomial", "quasipoisson")
+DEFAULT, SURVIVAL = "gaussian", "cox"
 
 
 def family_named(name: object) -> Any:

@@ -3,15 +3,27 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
-from pyvarsel.linalg.newton import FAR, Fit, newton
+from pyvarsel.errors import OptionError
+from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.qr import QR
+from pyvarsel.matrices.columns import Columns
 
 LACK_OF_FIT = 0.01  # the level at which a dispersion is taken to be other than the family's
+
+
+class Given(NamedTuple):
+    """The caller's values on the rows that are used."""
+
+    y: Matrix  # one column or a pair; for a factor, its codes
+    weights: Vector
+    offset: Vector
+    levels: list[Any] | None = None
+    strata: Indices | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +34,21 @@ class Response(ABC):
     weights: Vector
     offset: Vector
     counted: bool = False  # whether a row stands for as many observations as its weight
+    classes: tuple[Any, ...] = ()  # if each but the first has a linear predictor of its own
 
     name: ClassVar[str]
-    link: ClassVar[int]  # one of those in `links`
     rule: ClassVar[str] = ""  # what `admits` asks of a value
+    widths: ClassVar[tuple[int, ...]] = (1,)  # the numbers of columns that the caller may give
+    pair: ClassVar[str] = ""  # what two columns would be
+    most_levels: ClassVar[float] = 0  # of a factor that will do
+    takes_offset: ClassVar[bool] = True
+    takes_strata: ClassVar[bool] = False
+    has_intercept: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # least squares is the exact fit: the fast path
-    takes_levels: ClassVar[bool] = False  # whether a factor will do
+    # A GLM under its canonical link, as the lasso, averaging and the exact profile assume.
+    canonical: ClassVar[bool] = True
+    link: ClassVar[int]  # then one of those in `links`
+    span: ClassVar[tuple[float, float]] = (-30, 30)  # linear predictors past this are at the limit
     known_dispersion: ClassVar[bool] = True
     # Whether the deviance overshoots chi-squared in its far tail, the more so the better the fit.
     long_tailed_deviance: ClassVar[bool] = False
@@ -38,15 +59,6 @@ class Response(ABC):
     @abstractmethod
     def mean(eta: Vector) -> Vector:
         """The inverse link."""
-
-    @staticmethod
-    @abstractmethod
-    def variance(mu: Vector) -> Vector:
-        """The variance function, which is also the slope of `mean`."""
-
-    @abstractmethod
-    def deviances(self, mu: Vector) -> Vector:
-        """Each row's share of the deviance, before weights."""
 
     @abstractmethod
     def log_likelihood(self, deviance: float) -> float:
@@ -61,8 +73,50 @@ class Response(ABC):
         """The same fit by statsmodels."""
 
     @staticmethod
-    def admits(y: Vector) -> Mask:
-        return np.ones(len(y), bool)
+    def recoded(y: Matrix) -> Matrix:
+        """The caller's values, on all rows, in the coding that `admits` knows. NaN is missing."""
+        return y
+
+    @staticmethod
+    def admits(y: Matrix, weights: Vector) -> Mask:
+        """For each of the caller's values."""
+        return np.ones(y.shape, bool)
+
+    @classmethod
+    def of(cls, given: Given) -> Self:
+        return cls(given.y, given.weights, given.offset)
+
+    @classmethod
+    def require_canonical(cls, what: str) -> None:
+        if not cls.canonical:
+            raise OptionError(
+                f'{what} does not take family="{cls.name}"; the default isis_ael and step do'
+            )
+
+    @property
+    def predictors(self) -> int:
+        """How many linear predictors a row has. Coefficients are listed for each in turn."""
+        return 1
+
+    @property
+    def size(self) -> float:
+        """The sample size that a criterion charges for."""
+        return float(self.weights.sum()) if self.counted else len(self.y)
+
+    def kinds(self) -> Indices:
+        """Rows of each kind are shared out evenly between halves, so that no half is constant."""
+        values, counts = np.unique(self.y, return_counts=True)
+        usual = self.y == values[counts.argmax()]
+        return (~usual & (2 * counts.max() >= len(self.y))).astype(np.intp)
+
+    @staticmethod
+    def variance(mu: Vector) -> Vector:
+        """Of a canonical GLM: the variance function, which is also the slope of `mean`."""
+        raise NotImplementedError
+
+    def deviances(self, mu: Vector) -> Vector:
+        """Of a GLM: each row's share of the deviance, before weights."""
+        raise NotImplementedError
 
     def varying(self) -> Vector:
         """Values that must differ, for there to be something to explain."""
@@ -84,6 +138,34 @@ class Response(ABC):
         slope = self.variance(mu)
         return (self.y - mu) / slope, self.weights * slope
 
+    def linearised(self, columns: Columns, eta: Vector) -> tuple[Vector, Columns]:
+        """The response and the weighted columns of that problem."""
+        eta = eta.clip(*self.span)
+        residuals, weights = self.working(eta)
+        return eta - self.offset + residuals, columns.reweighted(weights)
+
+    def predictor(self, Z: Matrix, coef: Vector) -> Vector:
+        return Z @ coef + self.offset
+
+    def aliased(self, Z: Matrix) -> Mask:
+        """The columns that add nothing to earlier ones."""
+        return QR(Z, self.weights).aliased
+
+    def scores(self, Z: Matrix, eta: Vector) -> Matrix:
+        """Each row's contribution to the score."""
+        return Z * (self.weights * self.residuals(eta))[:, None]
+
+    def covariance_root(self, Z: Matrix, eta: Vector) -> Matrix:
+        """L with L L' the inverse of the information. An aliased column has a row of zeros."""
+        return QR(Z, self.working(eta)[1]).covariance_root()
+
+    def restricted(self, Z: Matrix, free: Mask, coef: Vector) -> Fit:
+        """The fit with the coefficients outside `free` held at `coef`. `Z` has full rank."""
+        coef = np.where(free, 0.0, coef)
+        fit = replace(self, offset=self.predictor(Z, coef)).fit(Z[:, free])
+        coef[free] = fit.coef
+        return replace(fit, coef=coef, aliased=np.zeros(len(coef), bool))
+
     def pearson(self, eta: Vector) -> Vector:
         """The weighted, squared Pearson residuals."""
         residuals, weights = self.working(eta)
@@ -104,17 +186,25 @@ class Response(ABC):
 
         df, estimate = len(self.y) - np.count_nonzero(~fit.aliased), self.dispersion(fit)
         if self.known_dispersion:
-            tail, weighted = chdtrc(df, df * estimate), (self.weights != 1).any()
+            tail, weighted = chdtrc(df, df * estimate), self.is_weighted
             if not (tail < LACK_OF_FIT or (weighted and tail > 1 - LACK_OF_FIT and estimate > 0)):
                 return 1.0, math.inf
         return estimate, float(df)
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
 
     def may_count(self) -> bool:
         """Whether the weights could be the counts of a contingency table."""
         return False
 
-    def counting(self, cells: Indices) -> Self:
-        """Marked as `counted` if they are, given the rows that share all their columns."""
+    def counting(self, cells: Indices, crossed: bool) -> Self:
+        """Marked as `counted` if they are.
+
+        Rows that share all their columns share a cell. If `crossed`, the cells fill most of the
+        combinations of the columns' values.
+        """
         return self
 
     def excess_variance(self, eta: Vector) -> Vector:
@@ -140,65 +230,3 @@ class Response(ABC):
     def has_levelled(explained: list[float]) -> bool:
         """Whether glmnet ends a path that has explained these shares of the deviance."""
         return explained[-1] - explained[-2] < 1e-5 * explained[-1]
-
-
-class Glm(Response):
-    """A response that is fitted by Newton's method."""
-
-    @abstractmethod
-    def start(self) -> Vector:
-        """A linear predictor close to `y`, from which to iterate."""
-
-    @staticmethod
-    @abstractmethod
-    def cumulant(eta: Vector) -> Vector:
-        """The function whose slope is `mean`. It must not clip, which would hide an overshoot."""
-
-    @abstractmethod
-    def with_prior(self, leverages: Vector) -> Self:
-        """With the imagined events that Jeffreys' prior adds to rows of these leverages."""
-
-    def loss(self, eta: Vector) -> float:
-        """Minus the log likelihood, less a constant."""
-        with np.errstate(over="ignore"):
-            return float(self.weights @ (self.cumulant(eta) - self.y * eta))
-
-    def separated_by(self, linear: Vector) -> bool:
-        """Whether ever larger multiples of `linear` would fit every row exactly."""
-        return False
-
-    def fit(self, Z: Matrix, start: Vector | None = None) -> Fit:
-        qr, tiny = QR(Z, self.weights), 1e-10 * (1 + self.y.mean())
-        if qr.rank == 0:
-            return Fit(np.zeros(Z.shape[1]), qr.aliased, self.offset, self.deviance(self.offset))
-        if start is not None and np.abs(start).max() < FAR:
-            fit = newton(self, qr, self.weights, self.offset, start, tiny)
-            if fit.converged:
-                return fit
-        return newton(self, qr, self.weights, self.offset, self.start(), tiny)
-
-    def finite_fit(self, Z: Matrix) -> Fit:
-        """Under separation Firth's, which maximises `log L + log det(information) / 2`.
-
-        Each round is an ordinary fit to rows that have gained imagined events.
-        """
-        if not (limit := self.fit(Z)).separated:
-            return limit
-        eta = self.start()
-        for _ in range(500):
-            fit = self.with_prior(QR(Z, self.working(eta)[1]).leverages()).fit(Z, eta)
-            settled, eta = bool(np.abs(fit.eta - eta).max() < 1e-8), fit.eta
-            if settled:
-                break
-        return replace(limit, coef=fit.coef, eta=eta, converged=settled)
-
-    def to_statsmodels(self, endog: Any, exog: Any) -> Any:
-        import statsmodels.api as sm
-
-        family = getattr(sm.families, type(self).__name__)()
-        return sm.GLM(endog, exog, family, offset=self.offset, var_weights=self.weights).fit()
-
-
-def log_ratio(y: Vector, mu: Vector) -> Vector:
-    """y log(y / mu), which is zero where y is."""
-    return y * np.log(np.where(y > 0, y / mu, 1))

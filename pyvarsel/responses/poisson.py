@@ -7,17 +7,18 @@ import numpy as np
 
 from pyvarsel.arrays import Mask, Vector
 from pyvarsel.linalg.newton import Fit
-from pyvarsel.responses.base import Glm, log_ratio
+from pyvarsel.responses.glm import Glm, log_ratio
 from pyvarsel.responses.links import LOG
 
 
 class Poisson(Glm):
     name, link = "poisson", LOG
     rule = "must not be negative"
+    span = (-30, 300)
     residual_reach = 2.0  # a few huge means could swamp the variance, and so lower W without a fit
 
     @staticmethod
-    def admits(y: Vector) -> Mask:
+    def admits(y: Vector, weights: Vector) -> Mask:
         return y >= 0
 
     @staticmethod

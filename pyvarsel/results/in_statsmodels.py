@@ -18,9 +18,11 @@ from pyvarsel.results.refit import Refit
 
 def to_statsmodels(refit: Refit, response: str, formula: str) -> Any:
     # statsmodels would spread a coefficient over the columns that are aliased with it.
-    exog = pd.DataFrame(refit.Z, columns=refit.labels).loc[:, refit.estimated]
+    used, classes = refit.estimated[: refit.Z.shape[1]], refit.response.classes
+    labels = [x.removeprefix(f"{classes[1]}:") for x in refit.labels] if classes else refit.labels
+    exog = pd.DataFrame(refit.Z, columns=labels[: len(used)]).loc[:, used]
     result = refit.response.to_statsmodels(pd.Series(refit.response.y, name=response), exog)
-    coding = _Coding(refit.encoder, list(exog.columns), refit.estimated)
+    coding = _Coding(refit.encoder, list(exog.columns), used)
     result.model.formula, result.model.data.coding = formula, coding
     result.model.data.__class__ = _Data
     if refit.response.offset.any():

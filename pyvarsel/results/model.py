@@ -1,7 +1,7 @@
 """A fitted model: all that predicting takes, and none of the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -30,6 +30,8 @@ class FittedModel:
     df: float  # of their t statistics; infinite if the dispersion is known
     sigma: float  # the sd of an error of weight 1; NaN for a GLM
     weighted: bool
+    # Each class but the first has its own coefficients.
+    classes: tuple[Any, ...] = field(default=(), kw_only=True)
 
     @property
     def penalised(self) -> bool:
@@ -44,11 +46,20 @@ class FittedModel:
             )
         return self.encoder(new, offset, unseen)
 
+    def predictor(self, Z: Matrix, offset: Vector) -> Vector:
+        if not self.classes:
+            return Z @ self.coef + offset
+        if offset.any():
+            raise OptionError("a multinomial model takes no offset")
+        return Z @ self.coef.reshape(len(self.classes) - 1, -1).T
+
     def check_interval(self, interval: str | None, alpha: float) -> None:
         if interval is None:
             if alpha != 0.05:
                 raise OptionError("alpha belongs to an interval; pass interval too")
             return
+        if self.classes:
+            raise OptionError("a multinomial model predicts without intervals")
         options.one_of("interval", interval, ("confidence", "prediction"))
         if interval == "prediction" and not self.family.is_linear:
             raise OptionError(f'a {self.family.name} model has only interval="confidence"')
@@ -94,9 +105,13 @@ def predict(
     total: Any = 0
     for model in models:
         Z, shift = model.encode(new, offset, unseen)
-        total += on_scale(model.family, Z @ model.coef + shift, which)
+        total += on_scale(model.family, model.predictor(Z, shift), which)
     values = total / len(models)
-    return pd.Series(values, index=new.index) if isinstance(new, pd.DataFrame) else values
+    if not isinstance(new, pd.DataFrame):
+        return values
+    if classes := models[0].classes:
+        return pd.DataFrame(values, new.index, list(classes[-values.shape[1] :]))
+    return pd.Series(values, index=new.index)
 
 
 def on_scale(family: type[Response], eta: Vector, which: str) -> Vector:

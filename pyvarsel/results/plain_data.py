@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import pyvarsel
+from pyvarsel.inputs.stored_terms import plain_level
 from pyvarsel.results.record import Record, Saved
 
 FORMAT = 1  # rises when a key goes or changes its meaning; a new key leaves it alone
@@ -26,6 +27,8 @@ def contents(fit: Record) -> dict[str, Any]:
         **STAMP,
         "method": fit.method,
         "family": fit.family,
+        **({"classes": list(map(plain_level, fit.classes))} if fit.classes else {}),
+        **({} if refit.units is None else {"clusters": int(refit.units.max()) + 1}),
         "response": fit.response,
         "formula": fit.formula,
         "intercept": refit.encoder.intercept,

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from pyvarsel import options
 from pyvarsel.arrays import Matrix
+from pyvarsel.errors import OptionError
 from pyvarsel.results import canvas
 from pyvarsel.results.canvas import BLUE, GREY, ORANGE, ROWS, label
 from pyvarsel.results.record import Record, Saved, chosen_terms
@@ -158,11 +159,12 @@ def _lasso(fit: Record, ax: Axes) -> None:
 def _coefficients(conf_int: Callable[..., Any], fit: Record, ax: Axes) -> None:
     """Each coefficient times its column's standard deviation, so that they share an axis."""
     refit = fit.refit
-    columns = np.flatnonzero(refit.estimated)[int(refit.encoder.intercept) :]
+    slopes = np.arange(refit.Z.shape[1]) >= refit.encoder.intercept
+    columns = np.flatnonzero(refit.estimated & np.tile(slopes, refit.response.predictors))
     if not len(columns):
         canvas.blank(ax, "Coefficients", "No term was selected")
         return
-    spread = refit.Z.std(axis=0)
+    spread = np.tile(refit.Z.std(axis=0), refit.response.predictors)
     spread[spread == 0] = 1
     effects = refit.fit.coef * spread
     shown = np.sort(columns[np.argsort(-np.abs(effects[columns]))[:ROWS]])
@@ -183,6 +185,8 @@ def _coefficients(conf_int: Callable[..., Any], fit: Record, ax: Axes) -> None:
 def _residuals(fit: Record, ax: Axes) -> None:
     """Pearson residuals against the linear predictor, with the three furthest rows numbered."""
     response, eta = fit.refit.response, fit.refit.fit.eta
+    if response.classes:
+        raise OptionError("a multinomial model has no single residual for a row")
     residuals, weights = response.working(eta)
     residuals = residuals * np.sqrt(weights)
     ax.axhline(0, color="0.3", linewidth=1)

@@ -125,6 +125,11 @@ class Record:
     def family(self) -> str:
         return self.model.family.name
 
+    @property
+    def classes(self) -> list[Any]:
+        """A multinomial model's, in the order of its predictions. The first is the reference."""
+        return list(self.model.classes)
+
     @cached_property
     def coef(self) -> pd.Series:
         """The refit's coefficients on the data's own scale; for the lasso, the penalised ones."""

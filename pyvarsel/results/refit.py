@@ -8,15 +8,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr
 
-from pyvarsel.arrays import Mask, Matrix, Terms, Vector
+from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector
 from pyvarsel.errors import ConvergenceWarning, warn
 from pyvarsel.inputs.encoder import Encoder
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.likelihood.calibration import FullModel
+from pyvarsel.likelihood.efficient import AnyEquations, clustered_root, equations_of
 from pyvarsel.likelihood.intervals import bounds
-from pyvarsel.likelihood.profile import Equations
 from pyvarsel.linalg.newton import Fit
-from pyvarsel.linalg.qr import QR
 from pyvarsel.responses.base import Response
 from pyvarsel.results.model import FittedModel
 
@@ -32,6 +31,7 @@ class Refit:
     fit: Fit
     penalised: bool
     quasi: bool = False  # whether its tests allow for a dispersion that is not the family's
+    units: Indices | None = None  # the rows' clusters
 
     @classmethod
     def of(cls, frame: ModelFrame, terms: Terms, coef: Vector | None, quasi: bool) -> Refit:
@@ -44,9 +44,8 @@ class Refit:
         else:
             eta = Z @ coef + response.offset
             fit = Fit(coef, np.zeros(len(coef), bool), eta, response.deviance(eta))
-        return cls(
-            frame.encoder(terms), frame.labels(terms), Z, response, fit, coef is not None, quasi
-        )
+        encoder, labels = frame.encoder(terms), frame.coefficients(terms)
+        return cls(encoder, labels, Z, response, fit, coef is not None, quasi, frame.problem.units)
 
     @property
     def estimated(self) -> Mask:
@@ -57,7 +56,19 @@ class Refit:
 
     @property
     def df_residual(self) -> int:
-        return len(self.Z) - int(self.estimated.sum())
+        return len(self.Z) * self.response.predictors - int(self.estimated.sum())
+
+    @property
+    def test_df(self) -> float:
+        return self.dispersion[1] if self.units is None else float(self.units.max())
+
+    def cluster_notes(self) -> list[str]:
+        if self.units is None or self.penalised:
+            return []
+        notes = [f"The standard errors allow for {self.units.max() + 1:,} clusters."]
+        if np.isnan(self.model.table()["std.error"][self.estimated]).any():
+            notes.append("A coefficient that one cluster determines has no standard error.")
+        return notes
 
     @cached_property
     def dispersion(self) -> tuple[float, float]:
@@ -70,9 +81,13 @@ class Refit:
     def model(self) -> FittedModel:
         response, fit, errors, root = self.response, self.fit, None, None
         if not self.penalised:
-            qr = QR(self.Z * self.estimated, response.working(fit.eta)[1])
-            root = qr.covariance_root() * self.dispersion[0] ** 0.5
-            errors = np.where(qr.aliased, np.nan, np.linalg.norm(root, axis=1))
+            Z = self.Z * self.estimated[: self.Z.shape[1]]
+            if self.units is None:
+                root = response.covariance_root(Z, fit.eta)
+                known, root = root.any(axis=1), root * self.dispersion[0] ** 0.5
+            else:
+                known, root = self.estimated, clustered_root(Z, response, fit.eta, self.units)
+            errors = np.where(known, np.linalg.norm(root, axis=1), np.nan)
         return FittedModel(
             encoder=self.encoder,
             family=type(response),
@@ -81,15 +96,17 @@ class Refit:
             aliased=fit.aliased,
             std_error=errors,
             root=root,
-            df=self.dispersion[1],
+            df=self.test_df,
             sigma=self.dispersion[0] ** 0.5 if response.is_linear else np.nan,
-            weighted=bool((response.weights != 1).any()),
+            weighted=response.is_weighted,
+            classes=response.classes,
         )
 
     @cached_property
-    def _likelihood(self) -> tuple[Equations, FullModel]:
-        Z = self.Z[:, self.estimated]
-        return Equations(Z, self.response), FullModel(Z, self.response)
+    def _likelihood(self) -> tuple[AnyEquations, FullModel]:
+        Z = self.Z[:, self.estimated[: self.Z.shape[1]]]
+        equations = equations_of(Z, self.response, units=self.units)
+        return equations, FullModel(equations)
 
     def ael_tests(self, calibrated: bool) -> tuple[Vector, Vector]:
         """For each coefficient at zero, the signed root of the statistic, and its p-value."""
@@ -99,7 +116,8 @@ class Refit:
             at = equations.profile(free := np.arange(k) != j)
             statistic = full(free).statistic(at) if calibrated else at.statistic
             found[column] = statistic**0.5 if at.converged else 0.0
-        df = max(self.df_residual, 1) if calibrated else np.inf
+        rest = len(self.Z) - k if self.units is None else self.test_df
+        df = max(rest, 1) if calibrated else np.inf
         return np.sign(self.fit.coef) * found, 2 * stdtr(df, -found)
 
     def ael_intervals(self, alpha: float, calibrated: bool) -> Matrix:
@@ -119,17 +137,20 @@ class Refit:
         null = response.fit(self.Z[:, : self.encoder.intercept]).deviance
         left = deviance / null if null > 0 else np.nan
         adjusted = 1 - left * (n - self.encoder.intercept) / df if df > 0 else np.nan
-        parameters = n - df + (not response.known_dispersion)
+        parameters = int(self.estimated.sum()) + (not response.known_dispersion)
         log_likelihood = response.log_likelihood(deviance)
         found = {"r.squared": 1 - left}
         if response.is_linear:
             found |= {"adj.r.squared": adjusted, "sigma": self.dispersion[0] ** 0.5}
+        if not response.has_intercept:
+            found = {"nevent": int(response.kinds().sum())}
         return found | {
             "deviance": deviance,
             "null.deviance": null,
             "logLik": log_likelihood,
             "AIC": 2 * parameters - 2 * log_likelihood,
-            "BIC": float(np.log(n)) * parameters - 2 * log_likelihood,
+            "BIC": float(np.log(n if response.has_intercept else response.size)) * parameters
+            - 2 * log_likelihood,
             "df.residual": df,
             "nobs": n,
         }

@@ -57,7 +57,8 @@ class Selection(Record):
         -------
         Series, ndarray or DataFrame
             A Series on the index of `new` if that is a DataFrame. NaN where a value is missing.
-            With `interval`, a DataFrame of `fit`, `lower` and `upper`.
+            With `interval`, a DataFrame of `fit`, `lower` and `upper`. A Cox model gives its
+            linear predictor, uncentred. A multinomial one has a column for each of `classes`.
         """
         model, alpha = self.model, options.share("alpha", alpha)
         if new is None and offset is not None:
@@ -144,7 +145,7 @@ class Selection(Record):
         only the first two. `conf_int=True` adds `conf.low` and `conf.high` from `conf_int`, and
         the test is then the one that they invert. The AEL and r² selectors add `p.adjusted`, which
         does allow for the selection.
-        `exponentiate=True` turns the estimates and bounds into odds or rate ratios, as in broom.
+        `exponentiate=True` turns the estimates and bounds into odds, rate or hazard ratios.
         """
         table = self.table()
         if options.flag("conf_int", conf_int):

@@ -99,6 +99,11 @@ def _rivals(fit: Record) -> Block | None:
 def _measures(fit: Record) -> str:
     value = {name: cell(number) or "undefined" for name, number in fit.source.statistics.items()}
     freedom = f"on {value['df.residual']} degrees of freedom"
+    if "nevent" in value:
+        gain = cell(fit.source.statistics["null.deviance"] - fit.source.statistics["deviance"])
+        return (
+            f"{value['nevent']} events; log likelihood {value['logLik']}; likelihood ratio {gain}"
+        )
     if not fit.model.family.is_linear:
         return f"Deviance {value['deviance']} {freedom}; null deviance {value['null.deviance']}"
     return (

@@ -23,6 +23,10 @@ class DevianceBIC(Criterion):
 
     current: float  # the current model's RSS
     gained: float  # how much lower its deviance is than the base's
+    observations: float  # what log n counts: rows, events or trials
+
+    def penalty(self, rank: int, size: int) -> float:
+        return super().penalty(rank, size) + size * log(self.observations / self.n)
 
     def __call__(self, rss: float, rank: int, size: int) -> float:
         rise, whole = rss - self.current, max(self.tss - self.current, self.floor)
@@ -47,7 +51,8 @@ def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
     problem = working.judged
     gained = problem.fit(problem.keep).deviance - problem.fit(current).deviance
     kind = BinaryBIC if problem.response.long_tailed_deviance else DevianceBIC
-    return partial(kind, current=working.linear.least_squares(current).rss, gained=gained)
+    rss = working.linear.least_squares(current).rss
+    return partial(kind, current=rss, gained=gained, observations=problem.response.size)
 
 
 def best(working: Working, current: Terms, search: Search) -> Terms:

@@ -1,13 +1,14 @@
 """Ranking every term in one pass over X."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.linalg.kernels import ALIASED
 from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.matrices.stacked import Stacked, StackedColumns
 from pyvarsel.problem import Problem
 
 
@@ -17,12 +18,16 @@ class Ranking(NamedTuple):
     overlap: Vector  # the share of each column that the given terms explain
 
 
-def partial_r2(problem: Problem, given: Terms, others: Sequence[Vector] = ()) -> Ranking:
+def partial_r2(
+    problem: Problem, given: Terms, others: Sequence[Vector] = (), pooled: Any = np.max
+) -> Ranking:
     """The share of the residual variation that each term would explain beside `given`, and its df.
 
     For one column, this is its squared partial correlation. With `others`, further responses that
-    share the pass, each term has its highest share.
+    share the pass, each term has its highest share, or what `pooled` makes of them.
     """
+    if isinstance(problem.columns, StackedColumns):
+        return _over_predictors(problem, problem.columns.store, given)
     X, responses = problem.columns, [problem.response.varying(), *others]
     if given or others:
         basis = problem.least_squares(given).basis
@@ -31,7 +36,7 @@ def partial_r2(problem: Problem, given: Terms, others: Sequence[Vector] = ()) ->
         cosines = np.square(X.correlate(np.concatenate([residuals, basis])))
         overlap = cosines[len(responses) :].sum(axis=0)
         unexplained = 1 - overlap
-        shares = cosines[: len(responses)].max(axis=0)
+        shares = pooled(cosines[: len(responses)], axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
     else:
         shares, overlap = problem.correlation**2, np.zeros(len(problem.correlation))
@@ -42,14 +47,16 @@ def partial_r2(problem: Problem, given: Terms, others: Sequence[Vector] = ()) ->
     composite = X.widths > 1
     composite[list(problem.requires)] = True
     for batch in X.batches(np.flatnonzero(composite)):
-        shares[batch], df[batch] = _jointly(problem, given, batch, responses)
+        each, df[batch] = _jointly(problem, given, batch, responses)
+        shares[batch] = pooled(each, axis=0)
     shares[X.constant] = 0
     return Ranking(shares, df, overlap)
 
 
 def marginal_scores(problem: Problem) -> Vector:
     """Each term's absolute or multiple correlation with the response."""
-    return np.sqrt(partial_r2(problem, ())[0])
+    linear = problem.linearised(problem.fit(())) if problem.response.classes else problem
+    return np.sqrt(partial_r2(linear, ())[0])
 
 
 def normal_scores(problem: Problem, shares: Vector, df: Indices) -> Vector:
@@ -80,14 +87,26 @@ def strongest(problem: Problem, shares: Vector, df: Indices, count: int) -> Indi
     return top
 
 
+def _over_predictors(problem: Problem, stacked: Stacked, given: Terms) -> Ranking:
+    """Taking each row's weight as a multiple of one matrix leaves a plain ranking for each."""
+    roots, scores = stacked.roots, stacked.scores(problem.least_squares(given).residual[None])[0]
+    flat = roots.reshape(-1, stacked.q)
+    whitening = np.linalg.inv(np.linalg.qr(flat, mode="r"))
+    weights = np.square(flat @ whitening).reshape(len(roots), -1).sum(axis=1)
+    first, *others = whitening.T @ scores / weights
+    plain = problem.regressing(first, stacked.base.reweighted(weights))
+    shares, df, overlap = partial_r2(plain, given, others, np.mean)
+    return Ranking(shares, df * stacked.q, overlap)
+
+
 def _jointly(
     problem: Problem, given: Terms, terms: Indices, responses: Sequence[Vector]
 ) -> tuple[Matrix, Indices]:
     """Factors and interactions, each fitted whole and with its margins."""
     data = problem.standardised([*given, *terms], bundled=True)
-    shares = np.zeros(len(terms))
-    for y in responses:
+    shares = np.zeros((len(responses), len(terms)))
+    for at, y in enumerate(responses):
         model = LeastSquares(data.responding(problem.columns, y), range(len(given)))
         rss, df = model.additions()
-        shares = np.maximum(shares, 1 - rss[len(given) :] / model.rss if model.rss > 0 else 0)
+        shares[at] = np.maximum(1 - rss[len(given) :] / model.rss, 0) if model.rss > 0 else 0
     return shares, df[len(given) :]

@@ -63,7 +63,7 @@ class _Rounds:
         """Adapt to the errors at `current`, rank all terms given it, and search on from it."""
         working = self.errors(current)
         data = self.shortlist.read(working, current, rival)
-        kind = self.kind if self.problem.response.is_linear else glm.criterion(working, current)
+        kind = self.kind if working.judged.response.is_linear else glm.criterion(working, current)
         search = Search(working.linear, data, kind, self.settings)
         if rival:
             search.meet(rival)
@@ -118,6 +118,6 @@ class _Rounds:
         )
 
     def _best(self, working: Working, current: Terms, search: Search) -> Terms:
-        if self.problem.response.is_linear:
+        if working.judged.response.is_linear:
             return search.terms(search.best)
         return glm.best(working, current, search)

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc
 
-from pyvarsel.arrays import Terms, Vector
+from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.matrices.mapped import Groups
 from pyvarsel.problem import Problem
+from pyvarsel.search import clusters
 from pyvarsel.search.robust.score_function import Score, huber_residuals
 from pyvarsel.search.robust.variance import error_spread, row_sizes
 from pyvarsel.search.settings import SearchSettings
@@ -22,6 +24,7 @@ class Working:
     devices: tuple[str, ...] = ()
     drivers: Terms = ()  # the terms that the errors' spread follows
     dispersion_df: float = np.inf  # on which a GLM's dispersion was estimated
+    clusters: Indices | None = None  # of the rows of `judged`, linearised
 
 
 class ErrorModel:
@@ -29,11 +32,13 @@ class ErrorModel:
 
     def __init__(self, problem: Problem, settings: SearchSettings, robust: bool = False) -> None:
         self.problem, self.settings, response = problem, settings, problem.response
-        self.robust = robust and response.is_linear
+        self.robust = robust and response.is_linear and problem.units is None
         shifted = response.is_linear and response.offset.any()
         self.plain = problem.linear(response.varying()) if shifted else problem
 
     def __call__(self, terms: Terms, searching: bool = True) -> Working:
+        if self.problem.units is not None:
+            return self._clustered(terms, self.problem.units)
         if not self.problem.response.is_linear:
             return self._linearised(terms, searching)
         df = self.problem.n - self.problem.intercept - self.problem.width(terms)
@@ -97,6 +102,19 @@ class ErrorModel:
         residuals = residuals - (model.basis @ score(residuals)) @ model.basis
         pseudo = problem.linear(y + (score(residuals) - residuals) / problem.columns.weights**0.5)
         return Working(pseudo, pseudo, y, (*devices, "pseudo-responses"), moving)
+
+    def _clustered(self, terms: Terms, units: Indices) -> Working:
+        """Least squares stands in for every family here, since a deviance ignores the clusters."""
+        problem, linear = self.problem, self.plain
+        if not problem.response.is_linear:
+            linear = problem.linearised(problem.fit(terms))
+        if problem.response.classes:  # each would need an effect of its own
+            return Working(linear, problem, clusters=units.repeat(problem.response.predictors))
+        if not Groups(units, linear.response.weights).split(problem.response.y[:, None])[1].any():
+            linear, device = clusters.cluster_means(linear, units), "taking the clusters' means"
+            return Working(linear, linear, devices=(device,), clusters=np.arange(linear.n))
+        linear = clusters.whitened(linear, units, clusters.variance_ratio(linear, units, terms))
+        return Working(linear, linear, devices=("whitening within clusters",), clusters=units)
 
     def _linearised(self, terms: Terms, searching: bool) -> Working:
         """A search among many would exploit the most variable counts, so it weights them down."""

@@ -60,22 +60,25 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
     )
     tests, added = descent.run(pool.terms), dict[int, float]()
     look = SecondLook(errors.plain, pool.working, pool.among, descent.prices.second_look, settings)
-    while settings.second_look and not problem.response.counted and (found := look(tests.terms)):
+    by_row = problem.units is None and not problem.response.counted  # as its tests assume
+    while settings.second_look and by_row and (found := look(tests.terms)):
         added |= found
         tests = descent.run(problem.with_margins([*tests.terms, *found]), "second look", added)
 
     terms, paid, devices = tests.terms, descent.paid, pool.working.devices
     own = tuple(sorted(paid.keys() - added.keys()))
     stand_ins, notes, disputed = rivals(tests, pool.among, own, settings), [pool.note], []
-    if devices or added:
+    if added:
         plain = ordinary(errors.plain, terms)
         late = tuple(term for term in problem.removable(terms) if term in added)
         stand_ins |= rivals(plain, pool.among, late, settings)
-    if devices:
+    if devices and by_row:
+        plain = ordinary(errors.plain, terms)
         disputed = [term for term in own if plain.of(term) < settings.disputed]
         enough = settings.overwhelming * descent.prices.second_look
         for term in (term for term in own if plain.of(term) < enough):
             paid[term] = min(paid[term], _unflattered(errors, pool, terms, term))
+    if devices:
         notes.append(f"The choice allowed for the errors by {' and '.join(devices)}.")
     cautions = [] if pool.settled else [rounds.UNSETTLED]
     if descent.unconverged:
@@ -127,9 +130,10 @@ def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:
     )
     found = rounds.iterate(errors, shortlist, ExtendedBIC)
     scores, models, rss, ranks = zip(*found.search.nested(found.terms), strict=True)
+    linear = found.working.linear
     left, rest = (
         np.maximum(rss, found.data.floor),
-        problem.n - problem.intercept - np.array(ranks[1:]),
+        linear.n - linear.intercept - np.array(ranks[1:]),
     )
     paid = evidence(-np.diff(left) / left[1:] * rest, np.diff(ranks), rest)
     steps = steps_through("screening", models, [np.nan, *paid], scores)

@@ -2,11 +2,12 @@
 
 A term that pays by the ordinary test must then answer three objections, each of which is raised
 only where the data give cause: that it rests on one row, that it only changes the spread of
-skewed errors, and that it owes its evidence to errors of unequal variance.
+skewed errors, and that it owes its evidence to errors of unequal variance. In clustered rows one
+test stands for all three: the jackknife that leaves out a cluster at a time.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log
 from operator import itemgetter
 from typing import Self
@@ -17,6 +18,7 @@ from pyvarsel.arrays import Terms
 from pyvarsel.likelihood.pool import Pool
 from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.problem import Problem
+from pyvarsel.search.clusters import jackknife_evidence
 from pyvarsel.search.evidence import Tests, evidence
 from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.settings import SearchSettings
@@ -37,8 +39,9 @@ class Prices:
     @classmethod
     def of(cls, problem: Problem, criterion: str, settings: SearchSettings) -> Self:
         response = problem.response
-        n = response.weights.sum() if response.counted else problem.n_units
-        return cls(n, problem.n_candidates, criterion == "aic", response.is_linear, settings)
+        return cls(
+            response.size, problem.n_candidates, criterion == "aic", response.is_linear, settings
+        )
 
     @property
     def per_column(self) -> float:
@@ -88,13 +91,22 @@ class Descent:
             verdicts = self._verdicts(tests, free, np.inf if len(tests.terms) > most else price)
             self.paid = dict(entered)
             for stage, at, paid in verdicts:
-                if paid < price or len(tests.terms) > most:
+                if (
+                    paid < (self._price_by_clusters(tests) if stage == "clusters" else price)
+                    or len(tests.terms) > most
+                ):
                     left, tests = tests.terms[at], tests.without(tests.terms[at])
                     self._record(stage, (), (left,), tests, paid)
                     break
                 self.paid[tests.terms[at]] = min(paid, self.paid.get(tests.terms[at], np.inf))
             else:
                 return tests
+
+    def _price_by_clusters(self, tests: Tests) -> float:
+        assert self.working.clusters is not None
+        prices = replace(self.prices, n=self.working.clusters.max() + 1, by_f_test=False)
+        size = len(tests.terms) - len(tests.problem.keep)
+        return min(prices(size), self.prices(size))
 
     def _verdicts(
         self, tests: Tests, free: list[int], price: float
@@ -109,7 +121,12 @@ class Descent:
             for batch in (order[:few], order[few:]):
                 pairs = zip(batch, tests.exact(batch), strict=True)
                 yield from (("descent", *pair) for pair in sorted(pairs, key=itemgetter(1)))
-        if not order or tests.problem.response.counted or (tests.fit and tests.fit.separated):
+        if not order or (tests.fit and tests.fit.separated):
+            return
+        if self.working.clusters is not None:
+            robust = jackknife_evidence(tests.linear, self.working.clusters, tests.terms)
+            yield from (("clusters", at, robust[at]) for at in sorted(order, key=robust.item))
+        if self.working.clusters is not None or tests.problem.response.counted:
             return
         influence = Influence(tests.linear, tests.terms)
         _, whole, without = influence.without_best_row
@@ -151,7 +168,9 @@ def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -
     (rows, _, without), problem, term = influence.without_best_row, tests.problem, tests.terms[at]
     if without[at] > 2 * price or 2 * influence.residual_df < problem.n:
         return np.inf
-    rest = problem.subsample(np.delete(np.arange(problem.n), rows[at]))
+    rest = problem.subsample(
+        np.delete(np.arange(problem.n), rows[at] // problem.response.predictors)
+    )
     among = Tests(rest, tests.terms, tests.dispersion_df)
     if among.model.rank == tests.model.rank:  # so the row has no coefficient to itself
         alone = Tests(rest, problem.with_margins([*problem.keep, term]), tests.dispersion_df)

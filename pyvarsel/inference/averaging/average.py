@@ -14,6 +14,7 @@ from pyvarsel.inference.averaging.rotation import Rotation
 from pyvarsel.inference.averaging.scaling import Scaled, Scaling
 from pyvarsel.inference.averaging.settings import DEFAULTS, AverageSettings
 from pyvarsel.problem import Problem
+from pyvarsel.search import clusters
 from pyvarsel.search import settings as search
 from pyvarsel.search.working import ErrorModel
 from pyvarsel.selectors.ael import AelOptions, choose
@@ -54,7 +55,16 @@ def average(
     working = errors(starts[0])
     sound = errors.follows_mean(working, starts[0])
     brief, naming = settings.brief(settings.batches), settings.for_naming(problem.n, p)
-    if problem.response.is_linear:
+    units, ratio = problem.units, 0.0
+    if units is not None:
+        linear = (
+            problem if problem.response.is_linear else problem.linearised(problem.fit(starts[0]))
+        )
+        ratio = clusters.variance_ratio(linear, units, starts[0])
+    if units is not None and problem.response.is_linear:
+        plain = _linear(working.linear, scaling, starts, brief, rng)
+        second = evidence = plain.again(naming, rng, starts)
+    elif problem.response.is_linear:
         plain = weighted = _linear(problem, scaling, starts, brief, rng)
         if not np.array_equal(working.linear.columns.weights, problem.columns.weights):
             uneven = working.linear.linear(plain.problem.response.y)
@@ -65,12 +75,14 @@ def average(
             evidence = plain.again(naming, rng, starts)
         second = evidence if weighted is plain else weighted
     else:
-        plain = glm.linearised(working.judged, scaling, starts, settings, rng).again(brief, rng)
+        judged = working.judged if units is None else problem
+        plain = glm.linearised(judged, scaling, starts, settings, rng, ratio).again(brief, rng)
         second = evidence = plain.again(naming, rng, starts)
 
     draws = plain.coefficients(settings.draws(p), rng)
     coef = _blended(draws[:, 0], plain, second, settings.second_share, rng)
     variance = plain.sample.draws.variance.mean() * plain.rotation.Z.unit
+    variance *= 1 + ratio if working.linear.n == problem.n else 1  # a new row has a new cluster
     return Average(
         probability=evidence.probability,
         groups=grow(evidence, settings.purity),

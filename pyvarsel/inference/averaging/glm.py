@@ -18,7 +18,8 @@ from pyvarsel.inference.averaging.settings import AverageSettings
 from pyvarsel.matrices.products import product
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
-from pyvarsel.responses.base import Glm
+from pyvarsel.responses.glm import Glm
+from pyvarsel.search.clusters import whitened
 
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(24)  # for expectations under a normal
 _MASSES /= _MASSES.sum()
@@ -30,8 +31,12 @@ def linearised(
     starts: Sequence[Terms],
     settings: AverageSettings,
     rng: Generator,
+    ratio: float = 0.0,
 ) -> Posterior:
-    """The posterior of the last of several short runs, each with a fresh working response."""
+    """The posterior of the last of several short runs, each with a fresh working response.
+
+    `ratio` is the variance of the clusters' effects, if there are any.
+    """
     response = problem.response
     assert isinstance(response, Glm)
     # The priors' scale is that of the working errors under no terms, and must not follow the fit.
@@ -41,10 +46,12 @@ def linearised(
     weights, pull = _sites(response, eta, np.zeros(problem.n))
     for _ in progress(range(settings.refreshes), "Linearising"):
         linear = problem.linear(pull / weights, weights)
+        if problem.units is not None:
+            linear = whitened(linear, problem.units, ratio)
         rotation = Rotation.of(Scaled(linear.columns, scaling, unit))
         posterior = Posterior.of(linear, rotation, starts, short, rng, 1 / unit, grids)
         starts, grids = posterior.ends
-        draws = _predictors(linear, posterior.coefficients(60, rng)) + response.offset[:, None]
+        draws = _predictors(problem, posterior.coefficients(60, rng)) + response.offset[:, None]
         spread = np.square(draws[:, 1:] - draws[:, :1]).mean(axis=1)
         # Newton's step can overshoot by far where the link is steep.
         moved, eta = draws[:, 0] - eta, np.minimum(draws[:, 0], eta.max() + 2)

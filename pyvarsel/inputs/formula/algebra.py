@@ -5,7 +5,7 @@
     nested   :=  joint ("%in%" joint)*
     joint    :=  power (":" power)*
     power    :=  atom (("^" | "**") number)*
-    atom     :=  "(" sum ")" | "." | "0" | "1" | offset(...) | variable
+    atom     :=  "(" sum ")" | "." | "0" | "1" | offset(...) | strata(...) | variable
 
 Variables are numbers here; the caller says which. Only brackets recurse.
 """
@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from pyvarsel.errors import FormulaError, LimitError
-from pyvarsel.inputs.syntax import nesting, untokenize
+from pyvarsel.inputs.syntax import nesting, split, untokenize
 
 MAX_INTERACTIONS = 100_000
 MAX_ORDER = 8
@@ -73,7 +73,8 @@ class Parser:
         self.ahead = ["", *reversed(tokens)]
         self.variable, self.dot = variable, dot
         self.offsets: list[list[str]] = []
-        self.work = 0
+        self.strata: list[list[str]] = []
+        self.work, self.last = 0, ""
 
     def parse(self) -> Expansion:
         terms = self.sum()
@@ -82,7 +83,10 @@ class Parser:
         return terms
 
     def take(self, *choices: str) -> str:
-        return self.ahead.pop() if self.ahead[-1] in choices else ""
+        if self.ahead[-1] not in choices:
+            return ""
+        self.last = self.ahead.pop()
+        return self.last
 
     def sum(self) -> Expansion:
         terms = Expansion()
@@ -143,7 +147,7 @@ class Parser:
             if not self.take(")"):
                 raise self.unexpected("a closing bracket")
             return terms
-        run, depth = [], 0
+        run, depth, before = [], 0, self.last
         while depth or self.ahead[-1] not in _OPERATORS:
             run.append(self.ahead.pop())
             depth += nesting(run[-1])
@@ -156,6 +160,11 @@ class Parser:
             return Expansion(intercept=run == ["1"])
         if run[:2] == ["offset", "("] and run[-1] == ")":
             self.offsets.append(run[2:-1])
+            return Expansion()
+        if run[:2] == ["strata", "("] and run[-1] == ")":
+            if {before, self.ahead[-1]} - {"", "+", "-", "(", ")"} or before == "-":
+                raise FormulaError("strata() can only be added to a model, not crossed or removed")
+            self.strata += split(run[2:-1], ",")
             return Expansion()
         return Expansion({self.variable(run): None})
 

@@ -10,6 +10,7 @@ from pyvarsel.arrays import Indices, Mask
 from pyvarsel.errors import FormulaError
 from pyvarsel.inputs import syntax
 from pyvarsel.inputs.formula.algebra import Parser
+from pyvarsel.inputs.formula.response import Pair, pair
 from pyvarsel.inputs.formula.terms import Column, Source
 from pyvarsel.inputs.tables.review import review
 from pyvarsel.inputs.tables.table import Table
@@ -26,6 +27,7 @@ class Formula:
     intercept: bool = True
     offsets: list[Source] = field(default_factory=list)
     named: Collection[int] = ()  # the variables that did not come through `.` alone
+    strata: list[Source] = field(default_factory=list)
 
     def source(self, variable: int) -> Source:
         p = len(self.table.names)
@@ -72,7 +74,7 @@ def all_columns(table: Table, reserved: Collection[str]) -> Formula:
     return formula
 
 
-def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source, Formula]:
+def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source | Pair, Formula]:
     """The response and the rest. `.` skips the response's columns and those in `reserved`."""
     sides = syntax.split(syntax.tokenize(text), "~")
     if len(sides) != 2 or not sides[0]:
@@ -80,8 +82,8 @@ def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source,
             f"a formula needs a response, one ~ and terms, as in 'y ~ .'; got {text[:60]!r}"
         )
     variables = _Variables(table)
-    outcome = variables.number(sides[0])
-    response = variables.formula.source(outcome)
+    response = pair(sides[0], variables.source) or variables.source(sides[0])
+    outcomes = [] if isinstance(response, Pair) else [variables.number(sides[0])]
     variables.skipped = {*map(table.position, response.columns), *_places(table, reserved)}
     parser = Parser(sides[1], variables.number, variables.dot)
     terms, formula = parser.parse(), variables.formula
@@ -93,8 +95,14 @@ def resolve(text: str, table: Table, reserved: Collection[str]) -> tuple[Source,
     formula.offsets = [
         formula.source(v) for v in dict.fromkeys(map(variables.number, parser.offsets))
     ]
-    if outcome in terms.mains or terms.interactions:
-        formula.leave_out([outcome])
+    if not all(parser.strata):
+        raise FormulaError("strata() needs the columns that make the strata")
+    strata = list(dict.fromkeys(map(variables.number, parser.strata)))
+    formula.strata = list(map(formula.source, strata))
+    if terms.interactions or not terms.mains.keys().isdisjoint(outcomes):
+        formula.leave_out(outcomes)
+    if strata:  # the baselines absorb their main effects
+        formula.mains = formula.mains[~np.isin(formula.mains, strata)]
     return response, formula
 
 
@@ -120,6 +128,9 @@ class _Variables:
                 self.formula.expressions.append(expression)
         self.first_seen.setdefault(variable, len(self.first_seen))
         return variable
+
+    def source(self, tokens: list[str]) -> Source:
+        return self.formula.source(self.number(tokens))
 
     def dot(self) -> dict[int, None]:
         if self.dot_seen is None:

@@ -6,15 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pyvarsel.arrays import Mask, Vector
-from pyvarsel.errors import DataError
+from pyvarsel.errors import DataError, OptionError
 from pyvarsel.inputs.formula.resolve import source_of
-from pyvarsel.inputs.syntax import listing
 from pyvarsel.inputs.tables.columns import (
-    Factor,
     Reading,
     as_numbers,
     read,
-    refuse_infinite,
     row_name,
 )
 from pyvarsel.inputs.tables.table import Table, as_array
@@ -24,6 +21,10 @@ MAX_OFFSET = 100  # means that differ by a factor of 1e43
 
 
 def by_row(values: Any, name: str, n: int, index: pd.Index | None = None) -> Reading:
+    return read(paired(values, name, n, index), name)
+
+
+def paired(values: Any, name: str, n: int, index: pd.Index | None = None) -> Any:
     """The argument `name`, which must pair up with `n` rows labelled by `index`."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
@@ -42,7 +43,7 @@ def by_row(values: Any, name: str, n: int, index: pd.Index | None = None) -> Rea
             f"the pandas index of {name} disagrees with that of the data; align them by label "
             "with .loc, or pair them by position with .to_numpy()"
         )
-    return read(values, name)
+    return values
 
 
 def numbers(values: Any, name: str, table: Table) -> Vector:
@@ -53,33 +54,20 @@ def numbers(values: Any, name: str, table: Table) -> Vector:
 
 
 def check_weights(weights: Vector) -> Vector:
-    _refuse((weights < 0) | np.isinf(weights), weights, "weights must be finite and not negative")
+    refuse((weights < 0) | np.isinf(weights), weights, "weights must be finite and not negative")
     return weights
 
 
 def check_offset(offset: Vector, intercept: bool, family: type[Response]) -> None:
     """Under a log or logit link, refuse an offset that would make the means overflow."""
+    if not family.takes_offset and offset.any():
+        raise OptionError(f'family="{family.name}" takes no offset')
     reach = np.ptp(offset) if intercept else np.abs(offset).max()
     if not family.is_linear and reach > MAX_OFFSET:
         raise DataError(
             f"the offset runs from {offset.min():g} to {offset.max():g}, so the fit would "
             "overflow; it is added to the linear predictor, so for an exposure give its log"
         )
-
-
-def response(
-    reading: Reading, name: str, rows: Mask, family: type[Response]
-) -> tuple[Vector, list[str]]:
-    """The response on `rows` as numbers that suit `family`, and a note on how it was coded."""
-    if isinstance(reading, Factor):
-        return _events(reading, name, rows, family)
-    if reading.ndim != 1:
-        raise DataError(f"the response {name!r} must be a single column")
-    y = reading[rows]
-    refuse_infinite(y, rows, name)
-    rule = f'with family="{family.name}", {name!r} {family.rule}'
-    _refuse(rows & ~family.admits(reading), reading, rule)
-    return y, []
 
 
 def require_variation(response: Response, name: str) -> None:
@@ -91,24 +79,7 @@ def require_variation(response: Response, name: str) -> None:
         raise DataError(f"the response {name!r} is too large or too small to square; rescale it")
 
 
-def _events(
-    factor: Factor, name: str, rows: Mask, family: type[Response]
-) -> tuple[Vector, list[str]]:
-    used, codes = np.unique(factor.codes[rows], return_inverse=True)
-    levels = [factor.levels[code] for code in used]
-    if len(levels) > 2:
-        raise DataError(
-            f"the response {name!r} must be numeric, or have two levels with "
-            f'family="binomial"; it has the levels {listing(levels)}'
-        )
-    if len(levels) == 2 and not family.takes_levels:
-        raise DataError(
-            f'the response {name!r} has the two levels {listing(levels)}; use family="binomial"'
-        )
-    return codes.astype(float), [f"The event is {name} = {levels[-1]!r}, against {levels[0]!r}."]
-
-
-def _refuse(wrong: Mask, values: Vector, rule: str) -> None:
+def refuse(wrong: Mask, values: Vector, rule: str) -> None:
     if wrong.any():
-        row = int(wrong.argmax())
-        raise DataError(f"{rule}; got {values[row]:g} in {row_name(row)}")
+        first = tuple(np.argwhere(wrong)[0])
+        raise DataError(f"{rule}; got {values[first]:g} in {row_name(int(first[0]))}")

@@ -1,0 +1,129 @@
+"""Likelihoods that tie several rows or several linear predictors together.
+
+Their information is not that of weighted least squares, so Newton's method works on the matrix.
+"""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.linalg.newton import Fit
+from pyvarsel.responses.base import Response
+
+
+class Joint(Response):
+    canonical = False
+
+    @abstractmethod
+    def basis(self, Z: Matrix) -> tuple[Matrix, Matrix, Mask]:
+        """Columns X that span `Z`, orthonormal under the weights; T with X = Z T; the aliased."""
+
+    @abstractmethod
+    def derivatives(self, X: Matrix, eta: Matrix) -> tuple[float, Vector, Matrix]:
+        """The deviance, the score and the information."""
+
+    @abstractmethod
+    def prior_score(self, X: Matrix, eta: Matrix, root: Matrix) -> Vector:
+        """The slope of half the log determinant of the information, whose inverse has `root`."""
+
+    def separated_by(self, linear: Matrix) -> bool:
+        """Whether ever larger multiples of `linear` would fit every row exactly."""
+        return False
+
+    def aliased(self, Z: Matrix) -> Mask:
+        return self.basis(Z)[2]
+
+    def fit(self, Z: Matrix, start: Matrix | None = None) -> Fit:
+        X, T, aliased = self.basis(Z)
+        found, zeros = None, np.zeros(X.shape[1] * self.predictors)
+        if start is not None and np.ptp(start) < 50:  # a separated fit is no place to start
+            found = self._climb(X, ((start.T - self.offset) * self.weights @ X).ravel())
+        if found is None or not found.converged:
+            found = self._climb(X, zeros)
+        coef = (found.coef.reshape(self.predictors, -1) @ T.T).ravel()
+        return replace(found, coef=coef, aliased=np.tile(aliased, self.predictors))
+
+    def restricted(self, Z: Matrix, free: Mask, coef: Vector) -> Fit:
+        X, T, _ = self.basis(Z)
+        into = np.kron(np.eye(self.predictors), np.linalg.inv(T))
+        directions = np.linalg.qr(into[:, free])[0]
+        start = into @ np.where(free, 0, coef)
+        found = self._climb(X, start - directions @ (start @ directions), directions)
+        return replace(found, coef=np.where(free, np.linalg.solve(into, found.coef), coef))
+
+    def finite_fit(self, Z: Matrix) -> Fit:
+        """Under separation Firth's, which maximises `log L + log det(information) / 2`."""
+        from scipy.optimize import minimize
+
+        if not (limit := self.fit(Z)).separated:
+            return self._as_reported(Z, limit)
+        X, T, _ = self.basis(Z)
+
+        def loss(coef: Vector) -> tuple[float, Vector]:
+            deviance, score, information = self.derivatives(X, eta := self.predictor(X, coef))
+            root = _inverse_root(information) if np.isfinite(deviance) else information
+            value = deviance / 2 + np.log(root.diagonal()).sum()
+            return np.nan_to_num(value, nan=np.inf), -score - self.prior_score(X, eta, root)
+
+        with np.errstate(all="ignore"):
+            settings = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 2000, "maxcor": 30}
+            start = np.zeros(X.shape[1] * self.predictors)
+            found = minimize(loss, start, jac=True, method="L-BFGS-B", options=settings)
+        coef = (found.x.reshape(self.predictors, -1) @ T.T).ravel()
+        settled = bool(np.abs(found.jac).max() < 1e-4)
+        return self._as_reported(Z, replace(limit, coef=coef, converged=settled))
+
+    def covariance_root(self, Z: Matrix, eta: Matrix) -> Matrix:
+        X, T, _ = self.basis(Z)
+        return np.kron(np.eye(self.predictors), T) @ _inverse_root(self.derivatives(X, eta)[2])
+
+    def _as_reported(self, Z: Matrix, fit: Fit) -> Fit:
+        """With the linear predictor of the coefficients, which a basis gives only up to a shift."""
+        return replace(fit, eta=self.predictor(Z, fit.coef))
+
+    def _climb(self, X: Matrix, coef: Vector, directions: Matrix | None = None) -> Fit:
+        """Newton's method from `coef`, along `directions` if given, with step halving."""
+        eta, none, tiny = self.predictor(X, coef), np.zeros(len(coef), bool), self.weights.mean()
+        deviance, score, information = self.derivatives(X, eta)
+        for _ in range(100):
+            if not np.isfinite(deviance):
+                break
+            if directions is None and self.separated_by(eta):
+                return Fit(coef, none, eta, 0.0, separated=True)
+            if directions is not None:
+                score, information = score @ directions, directions.T @ information @ directions
+            root = _inverse_root(information)
+            gain, step = float(np.square(score @ root).sum()), root @ (score @ root)
+            step = step if directions is None else directions @ step
+            moved = self.predictor(X, coef + step)
+            longest = np.abs(moved - eta).max()
+            if longest < 1e-4:  # what is left after this step is of the order of its square
+                return Fit(coef + step, none, moved, deviance - gain)
+            if longest > 0.1 and gain < 1e-7 * tiny:  # rows run on, with nothing left to gain
+                return Fit(coef, none, eta, deviance, separated=True)
+            for _ in range(30):
+                if (after := self.derivatives(X, moved))[0] <= deviance + 1e-12 * abs(deviance):
+                    break
+                moved = self.predictor(X, coef + (step := step / 2))
+            else:
+                break
+            coef, eta, (deviance, score, information) = coef + step, moved, after
+        runaway = bool(np.isfinite(deviance) and np.ptp(eta.T - self.offset) > 500)
+        return Fit(coef, none, eta, deviance, converged=runaway, separated=runaway)
+
+
+def _inverse_root(information: Matrix) -> Matrix:
+    """An upper triangle L with L L' the inverse. A direction with no information gets a trace."""
+    if not information.size:
+        return information
+    ridge = 1e-15
+    while True:
+        upper, failed = lapack.dpotrf(information)
+        if not failed:
+            return lapack.dtrtri(upper, overwrite_c=True)[0]
+        ridge *= 100
+        trace = max(np.abs(information).max(), 1e-100)
+        information = information + ridge * trace * np.eye(len(information))
