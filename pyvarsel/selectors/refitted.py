@@ -20,7 +20,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
-from pyvarsel.responses.base import Glm, Response
+from pyvarsel.responses.glm import Glm, Response
 
 
 def has_bounds(response: Response) -> bool:

@@ -188,7 +188,7 @@ def test_two_levels_need_the_binomial_family(response, event):
     [
         ({"family": "binomial"}, DataError, "0 or 1"),
         ({"family": "poisson"}, DataError, "not be negative"),
-        ({"family": "gamma"}, OptionError, "family"),
+        ({"family": "tweedie"}, OptionError, "family"),
         ({"weights": y}, DataError, "not negative"),
         ({"weights": [1, 2]}, DataError, "each of the 20 rows"),
         ({"weights": np.zeros(20)}, DataError, "positive weight"),

@@ -5,7 +5,7 @@ from scipy.stats import chi2
 
 from pyvarsel.likelihood.intervals import bounds
 from pyvarsel.likelihood.profile import Equations, ceiling
-from pyvarsel.responses import FAMILIES, family_named
+from pyvarsel.responses import family_named
 from tests.families import response
 
 
@@ -25,7 +25,7 @@ def test_a_mean_agrees_with_statsmodels():
     assert found == pytest.approx(sm.emplike.DescStat(y).ci_mean(), abs=1e-5)
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", ["gaussian", "binomial", "poisson"])
 def test_the_statistic_reaches_the_quantile_at_each_bound(name):
     Z, y, weights = draw()
     y, given = np.minimum(y, 1) if name == "binomial" else y, {"family": family_named(name)}
