@@ -15,6 +15,8 @@ from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.linalg import kernels
 from pyvarsel.linalg.standardised import Standardised
 
+_STEPS = 10**8  # multiplications in one compiled call; Ctrl-C is seen between calls
+
 
 class LeastSquares:
     """The least-squares fit on some standardised terms, held as an orthonormal basis."""
@@ -22,6 +24,7 @@ class LeastSquares:
     basis: Matrix  # one direction per row
     pivots: Indices  # the column behind each direction
     full_rank: bool
+    _rows: Matrix  # the basis and last the residual, each followed by its multiples of the pivots
 
     def __init__(
         self, data: Standardised, members: Iterable[int], parent: LeastSquares | None = None
@@ -29,22 +32,25 @@ class LeastSquares:
         """Fit `members`, in this order, reusing the basis of those that `parent` begins with."""
         self.data, self.members = data, tuple(map(int, members))
         self.columns = data.columns_of(self.members)
-        room = min(len(self.columns), len(data.y)) + 1
-        basis, pivots = np.empty((room, len(data.y))), np.empty(room, dtype=np.intp)
-        done = rank = 0
+        n, pivots, rank = len(data.y), self.columns.copy(), 0
+        room = min(len(pivots), n) + 1
+        rows, along = np.zeros((room + 1, n + room)), np.empty(room)
+        rows[room, :n] = data.y
         if parent is not None:
-            done = _shared_start(self.columns, parent.columns)
-            rank = done
+            rank = done = _shared_start(pivots, parent.columns)
             if not parent.full_rank:
-                rank = int(np.isin(parent.pivots, self.columns[:done]).sum())
-            basis[:rank], pivots[:rank] = parent.basis[:rank], parent.pivots[:rank]
-        self.rank = kernels.orthonormalise(data.columns, self.columns[done:], basis, pivots, rank)
-        self.basis, self.pivots = basis[: self.rank], pivots[: self.rank]
-        self.full_rank = self.rank == len(self.columns)
-        self._simple = self.full_rank and self.rank == len(self.members)  # a direction each
-        self.along = self.basis @ data.y
-        self.residual = data.y - self.along @ self.basis
-        self.rss = float(self.residual @ self.residual)
+                rank = int(np.isin(parent.pivots, pivots[:done]).sum())
+                pivots = np.append(parent.pivots[:rank], pivots[done:])
+            rows[:rank, : n + rank] = parent._rows[:rank, : n + rank]
+        waiting, batch = pivots[rank:], _STEPS // (room * n) + 1
+        for first in range(0, len(waiting) or 1, batch):
+            end = rank + len(some := waiting[first : first + batch])
+            pivots[rank:end] = some
+            rank, rss = kernels.extend(data.columns, pivots[:end], rows, rank, rows[-1], along)
+        self.rss, self.rank, self.full_rank = rss, rank, rank == len(self.columns)
+        self.basis, self.pivots, self.along = rows[:rank, :n], pivots[:rank], along[:rank]
+        self._rows, self.residual = rows, rows[-1, :n]
+        self._simple = self.full_rank and rank == len(self.members)  # a direction each
 
     def add(self, term: int) -> LeastSquares:
         return LeastSquares(self.data, (*self.members, term), self)
@@ -54,7 +60,7 @@ class LeastSquares:
 
     def additions(self) -> tuple[Vector, Indices]:
         """The RSS after adding each term, and the rank gained. It is inf where not allowed."""
-        fall, df = gains(self.data, *self.remainder)
+        fall, df = _gains(self.data, *self.remainder)
         rss = self.rss - fall[0]
         rss[rss < 1e-12 * self.rss] = 0  # so that rounding does not choose among exact fits
         return self._barred(rss), df[0]
@@ -62,28 +68,41 @@ class LeastSquares:
     def removals(self) -> tuple[Vector, Indices]:
         """The RSS after dropping each term, and the rank lost. It is inf where not allowed."""
         rss, df = np.full(self.data.n_terms, np.inf), np.zeros(self.data.n_terms, dtype=np.intp)
-        members = np.array(self.members, dtype=np.intp)
-        lost = self.leaving @ self.along
-        rss[members] = self.rss + np.vecdot(lost, lost)
-        df[members] = 1 if self._simple else self.leaving.any(axis=2).sum(axis=1)
-        for member in self.members if self.data.requires else ():
-            rss[list(self.data.requires.get(member, ()))] = np.inf
+        members, (rise, lost) = list(self.members), self.losses
+        rss[members], df[members] = self.rss + rise, lost
         return rss, df
 
     def swaps(self) -> tuple[Matrix, Indices]:
         """The RSS and the change in rank when a member (row) gives way to a term (column)."""
-        members = list(self.members)
-        cross, blocks = (part.repeat(len(members), axis=0) for part in self.remainder)
-        loadings = self.leaving @ self._loadings
-        kernels.project(cross, blocks, loadings, self.leaving @ self.along, self.data.starts, -1.0)
-        fall, gained = gains(self.data, cross, blocks)
-        rss, lost = self.removals()
-        return self._barred(np.maximum(rss[members, None] - fall, 0)), gained - lost[members, None]
+        (k, d, _), (rise, lost) = self.leaving.shape, self.losses
+        cross, blocks = self.remainder
+        cross, blocks, m = cross.repeat(k, 0), blocks.repeat(k, 0), cross.shape[1]
+        loadings = self.leaving.reshape(k * d, self.rank).dot(self._loadings).reshape(k, d, m)
+        kernels.project(cross, blocks, loadings, self.lost, self.data.starts, -1.0)
+        fall, gained = _gains(self.data, cross, blocks)
+        rss = np.maximum((self.rss + rise)[:, None] - fall, 0.0)
+        return self._barred(rss), gained - lost[:, None]
+
+    @cached_property
+    def losses(self) -> tuple[Vector, Indices]:
+        """For each member, the rise in RSS without it (inf for a margin) and the rank lost."""
+        rise = np.vecdot(self.lost, self.lost)
+        if requires := self.data.requires:
+            margins = {t for member in self.members for t in requires.get(member, ())}
+            rise[[member in margins for member in self.members]] = np.inf
+        if self._simple:
+            return rise, np.ones(self.rank, np.intp)
+        return rise, self.leaving.any(axis=2).sum(axis=1)
+
+    @cached_property
+    def lost(self) -> Matrix:
+        """The response's coordinates along each member's `leaving` directions."""
+        return np.vecdot(self.leaving, self.along)
 
     @cached_property
     def remainder(self) -> tuple[Matrix, Matrix]:
         """`cross` and `blocks` for this model, as a batch of one: see `kernels`."""
-        cross, blocks = (self.data.columns @ self.residual)[None], self.data.blocks[None].copy()
+        cross, blocks = (self.data.columns.dot(self.residual))[None], self.data.blocks[None].copy()
         no_step = np.zeros((1, self.rank))  # the residual is already clear of the basis
         kernels.project(cross, blocks, self._loadings[None], no_step, self.data.starts, 1.0)
         return cross, blocks
@@ -98,7 +117,8 @@ class LeastSquares:
 
         They are given in the basis. Row i of R^-1 is orthogonal to every pivot but the i-th.
         """
-        dual = kernels.duals(self.basis @ self.data.columns[self.pivots].T)
+        inverse = self._rows[: self.rank, len(self.residual) :].T[: self.rank]
+        dual = inverse / np.sqrt(np.vecdot(inverse, inverse))[:, None]
         if self._simple:
             return dual[:, None, :]
         owner = self.data.owner
@@ -124,11 +144,12 @@ class LeastSquares:
         return rss
 
 
-def gains(data: Standardised, cross: Matrix, blocks: Matrix) -> tuple[Matrix, Indices]:
+def _gains(data: Standardised, cross: Matrix, blocks: Matrix) -> tuple[Matrix, Indices]:
     """The fall in RSS and the rank gained, for each model (row) of a batch and each term."""
     fall = np.empty((len(cross), data.n_terms))
     df = np.empty(fall.shape, dtype=np.intp)
-    kernels.gains(cross, blocks, data.starts, fall, df)
+    for b in range(len(cross)):
+        kernels.gains(cross[b], blocks[b], data.starts, fall[b], df[b])
     return fall, df
 
 

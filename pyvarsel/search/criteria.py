@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from math import lgamma, log
 
 from scipy.special import chdtrc, chdtri
@@ -30,10 +31,15 @@ class Criterion(ABC):
 
     def search(self, size: int) -> float:
         """The search prices added up: about 2 log choose(p, size), and level past p / 2."""
-        p = self.settings.charged_for(self.candidates, 2)
-        j, first = max(min(size, p // 2), 1), self.settings.search_price(self.candidates, 1)
-        later = 2 * (lgamma(p) - lgamma(j + 1) - lgamma(p - j + 1))
-        return first + later if size else 0.0
+        p, first = self._odds
+        j = max(min(size, p // 2), 1)
+        return first + 2 * (lgamma(p) - lgamma(j + 1) - lgamma(p - j + 1)) if size else 0.0
+
+    @cached_property
+    def _odds(self) -> tuple[int, float]:
+        """The candidates that later terms are charged for, and the first term's price."""
+        p = self.candidates
+        return self.settings.charged_for(p, 2), self.settings.search_price(p, 1)
 
     def further(self, columns: int) -> float:
         """What takes a one-column price to the chi-squared with the same tail and more df."""

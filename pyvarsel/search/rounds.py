@@ -32,24 +32,19 @@ class Round:
 
 
 def iterate(errors: ErrorModel, shortlist: Shortlist, kind: Callable[..., Criterion]) -> Round:
-    """Go from model to model until one comes up again, then restart from others.
+    """Go from model to model until one comes up again, then try to beat it.
 
-    Weights and pseudo-responses flatter the model to which they were fitted, so a restart counts
-    only if it finds a new model whose terms pay with a margin.
+    The beam that tries is widened only if it has found nothing decisive.
     """
-    rounds, settings = _Rounds(errors, shortlist, kind), errors.settings
-    found = latest = rounds.settle(errors.problem.keep)
-    tried: list[Terms] = []
-    while found.settled and len(tried) < settings.restarts:
-        starts = rounds.restarts(found, latest)
-        start = next((s for s in starts if s not in tried and s not in rounds.seen), None)
-        if start is None:
+    rounds, problem = _Rounds(errors, shortlist, kind), errors.problem
+    found = rounds.run(problem.keep)
+    for width in errors.settings.beam_widths(problem.n_units):
+        rounds.widen(width)
+        found = rounds.restart(rounds.settle(found))
+        if found.search.decisive or not found.settled:
             break
-        tried.append(start)
-        latest = rounds.run(start, rival=found.terms)
-        if (proposal := latest.search.priced(settings.restart_margin)) not in rounds.seen:
-            found = latest = rounds.settle(proposal)
-    return replace(found, terms=found.search.data.first_of_twins(found.terms, errors.problem.keep))
+    terms = found.search.data.first_of_twins(found.terms, problem.keep)
+    return replace(found, terms=terms, working=rounds.seen.get(found.terms, found.working))
 
 
 class _Rounds:
@@ -57,6 +52,12 @@ class _Rounds:
         self.errors, self.shortlist, self.kind = errors, shortlist, kind
         self.problem, self.settings = errors.problem, errors.settings
         self.seen: dict[Terms, Working] = {}
+        self.tried: list[Terms] = []
+        self.widen(self.settings.beam)
+
+    def widen(self, width: int) -> None:
+        """From now on, check each model by a beam of this width."""
+        self.width, self.plain_searched = width, False
         self.checked: dict[Terms, Terms] = {}
 
     def run(self, current: Terms, rival: Terms = ()) -> Round:
@@ -70,31 +71,49 @@ class _Rounds:
         search.around(current)
         return Round(current, self._best(working, current, search), working, data, search)
 
-    def settle(self, terms: Terms) -> Round:
+    def settle(self, now: Round) -> Round:
         """Run rounds until a model comes up again, and still does after it has been checked."""
         for _ in progress(count(), "Rounds of screening"):
-            now = self.run(terms)
             self.seen[now.start], terms = now.working, now.terms
             if terms in self.seen and terms not in self.checked:
                 self.checked[terms] = self._check(now)
             terms = self.checked.get(terms, terms)
             if terms in self.seen or len(self.seen) >= self.settings.rounds:
                 break
-        working = self.seen.get(terms, now.working)
-        return replace(now, terms=terms, working=working, settled=terms in self.seen)
+            now = self.run(terms)
+        return replace(now, terms=terms, settled=terms in self.seen)
 
-    def restarts(self, found: Round, latest: Round) -> Iterator[Terms]:
-        """Models to start again from."""
+    def restart(self, found: Round) -> Round:
+        """Start again from other models.
+
+        Weights and pseudo-responses flatter the model to which they were fitted, so a restart
+        counts only if it finds a new model whose terms pay with a margin.
+        """
+        latest = found
+        while found.settled and len(self.tried) < self.settings.restarts:
+            starts = self._starts(found, latest)
+            start = next((s for s in starts if s not in self.tried and s not in self.seen), None)
+            if start is None:
+                break
+            self.tried.append(start)
+            latest = self.run(start, rival=found.terms)
+            if (proposal := latest.search.priced(self.settings.restart_margin)) not in self.seen:
+                found = latest = self.settle(self.run(proposal))
+        return found
+
+    def _starts(self, found: Round, latest: Round) -> Iterator[Terms]:
         problem, settings = self.errors.plain, self.settings
-        if latest is found and isfinite(found.working.dispersion_df):
+        working = self.seen[found.terms]
+        if latest is found and isfinite(working.dispersion_df):
             yield glm.forward(self.errors.problem, found.terms, found.search.criterion)
         few = problem.n_units < settings.few_rows
-        if latest is found and self.errors.robust and found.working.devices and few:
+        if self.errors.robust and working.devices and few and not self.plain_searched:
             # With few rows, the devices can fit a wrong model so well that it never moves.
+            self.plain_searched = True
             data = problem.shortlist(found.data.terms)
             plain = Search(problem, data, self.kind, settings)
             plain.meet(found.terms)
-            plain.widely()
+            plain.widely(self.width)
             best = self._supported(problem, plain.terms(plain.best), log(problem.n_units))
             if not set(best) <= set(found.terms):
                 yield best
@@ -105,7 +124,7 @@ class _Rounds:
             yield ahead
 
     def _check(self, now: Round) -> Terms:
-        now.search.widely()
+        now.search.widely(self.width)
         terms = self._best(now.working, now.start, now.search)
         return self._supported(now.working.linear, terms)
 

@@ -38,7 +38,8 @@ class SearchSettings:
     beam: int = 4  # paths; a few more than one cost almost nothing
     few_rows: int = 200  # below this, chance often outranks the truth at first
     widest_beam: int = 512  # reached at 38 rows; time grows with it and recovery no longer does
-    beam_growth: int = 8  # widening in steps, while the best model changes, halves the time
+    first_beam: int = 16  # or an eighth of the widest; it finds nine in ten of that one's models
+    decisive: float = 30  # a model that beats the empty one by this is seldom lost to a wider beam
     patience: float = 30  # how far a path may climb, to give many weak effects their chance
     noise_climb: float = 6  # noise climbs by this a term; a narrow beam saves time by ending there
     look_ahead: int = 6  # sizes past the best; or a quarter of the residual df, if that is more
@@ -87,9 +88,12 @@ class SearchSettings:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)
         return int(min(max(depth, self.shortest), self.longest))
 
-    def beam_width(self, units: int) -> int:
-        """The widest beam to try: twice the usual at `few_rows`, and 45 at half of that."""
-        return int(min(2 * self.beam * (self.few_rows / units) ** 2.5, self.widest_beam))
+    def beam_widths(self, units: int) -> list[int]:
+        """The beams to try in turn. The widest is twice the usual at `few_rows`, and 45 at half."""
+        widest = int(min(2 * self.beam * (self.few_rows / units) ** 2.5, self.widest_beam))
+        if widest <= 2 * self.beam:
+            return [self.beam]
+        return sorted({min(max(self.first_beam, widest // 8), widest), widest})
 
 
 DEFAULTS = SearchSettings()

@@ -48,7 +48,8 @@ class Search:
         self.cost = np.maximum(df + self.base.rank - np.arange(self.most_rank + 1.0), 1) ** -2
         self.by_size: dict[int, Subset] = {}
         self.best = Subset(np.inf, (), np.inf, 0)
-        self._record(self.base)
+        self._polished: set[frozenset[int]] = set()
+        self._base_score = self._record(self.base)
 
     def meet(self, terms: Terms) -> None:
         """Score the model `terms`, so that others must beat it."""
@@ -58,22 +59,24 @@ class Search:
         """Search on from the model `terms`."""
         self._explore(self._model(self.data.local(terms)), self.settings.beam)
 
-    def widely(self) -> None:
-        """Search from other starts, and along more paths until a model with terms in it repeats.
+    def widely(self, width: int) -> None:
+        """Search from other starts, and along `width` paths.
 
         With few rows, chance often outranks the truth at first, so many paths are needed.
         """
-        data, n, settings = self.data, self.criterion.n, self.settings
         self.from_all()
-        width, widest = 2 * settings.beam, settings.beam_width(n)
-        proxy = _factor_proxy(data, settings.common_factor) if width < widest else None
-        while width < widest:
-            before, width = set(self.best.terms), min(settings.beam_growth * width, widest)
-            self._explore(self.base, width)
+        if width <= self.settings.beam:
+            return
+        self._explore(self.base, width)
+        if not self.decisive:
+            proxy = _factor_proxy(self.data, self.settings.common_factor)
             if proxy is not None:
                 self._explore(self._model([proxy]), width // 2)
-            if set(self.best.terms) == before and self.best.rank > self.base.rank:
-                break
+
+    @property
+    def decisive(self) -> bool:
+        """Whether the best model beats the base by far more than one that chance has put first."""
+        return self.best.score < self._base_score - self.settings.decisive
 
     def from_all(self) -> None:
         """Terms that matter only together show in the model that has them all, if there is one."""
@@ -121,21 +124,23 @@ class Search:
             if beyond >= reach or (beyond > 1 and score > lowest + patience):
                 break
         model = LeastSquares(self.data, members, start)
-        while len(model.members) > len(self.best.terms):
-            weakest_first = sorted(model.members, key=self._rises(model).item)
-            spare = len(model.members) - len(self.best.terms)
+        while (spare := len(model.members) - len(self.best.terms)) > 0:
+            weakest_first = [model.members[at] for at in self._rises(model).argsort(kind="stable")]
             if narrow and set(weakest_first[spare:]) == set(self.best.terms):
                 break  # the way back leads to the best model again
             model = model.drop(weakest_first[0])
             self._record(model)
-        same = self.best.terms == start.members
-        self._polish(start if same else self._model(self.best.terms, model))
+        if frozenset(self.best.terms) not in self._polished:
+            same = self.best.terms == start.members
+            self._polish(start if same else self._model(self.best.terms, model))
 
     def _polish(self, model: LeastSquares) -> None:
         """Drop, add or swap one term at a time while that lowers the criterion."""
         score = self._record(model)
-        while moved := self._improved(model, score):
-            if (lower := self._record(moved)) > score - 1e-7:  # the gain was rounding
+        while frozenset(model.members) not in self._polished:
+            self._polished.add(frozenset(model.members))
+            moved = self._improved(model, score)
+            if not moved or (lower := self._record(moved)) > score - 1e-7:  # a gain by rounding
                 break
             model, score = moved, lower
 
@@ -148,15 +153,16 @@ class Search:
             return at if self._score(rss.item(at), model.rank + df.item(at), size) < score else None
 
         if len(members) > forced:
-            rss, df = model.removals()
-            rss[list(members[:forced])] = np.inf
-            if (term := best(rss, -df, len(members) - 1)) is not None:
-                return model.drop(term)
+            rise, lost = model.losses
+            if (
+                at := best(model.rss + rise[forced:], -lost[forced:], len(members) - 1)
+            ) is not None:
+                return model.drop(members[forced + at])
         if len(members) == self.data.n_terms:
             return None
         rss, df = model.additions()
         for t, margins in self.data.requires.items():
-            if len({t, *margins, *members}) > self.most_terms:
+            if len(members) + len(margins) >= self.most_terms < len({t, *margins, *members}):
                 rss[t] = np.inf
         if (term := best(rss, df, len(members) + 1)) is not None:
             return self._model([*members, term], model)
@@ -169,10 +175,11 @@ class Search:
         return None
 
     def _rises(self, model: LeastSquares) -> Vector:
-        """How much each term would be missed; inf for one that cannot be dropped."""
-        rss, df = model.removals()
-        rss[list(self.base.members)] = np.inf
-        return rss * self.cost.take(model.rank - df, mode="clip")
+        """How much each member would be missed; inf for one that cannot be dropped."""
+        rise, lost = model.losses
+        missed = (model.rss + rise) * self.cost.take(model.rank - lost, mode="clip")
+        missed[: len(self.base.members)] = np.inf
+        return missed
 
     def _score(self, rss: float, rank: int, size: int) -> float:
         if size > self.most_terms or rank > self.most_rank or rss == np.inf:
