@@ -45,12 +45,16 @@ def serial_blas() -> Iterator[None]:
 def threaded(
     function: Callable[[T], R], items: Sequence[T], threads: int
 ) -> Generator[R, None, None]:
-    """`map` on some threads. An interruption drops the items not yet begun."""
+    """`map` on some threads. An interruption drops the items not yet begun, and waits for none."""
     if threads == 1:
         yield from map(function, items)
         return
-    with serial_blas(), ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(function, items)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        with serial_blas():
+            yield from pool.map(function, items)
+    finally:
+        pool.shutdown(wait=False)
 
 
 @cache

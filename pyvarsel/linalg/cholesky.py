@@ -25,8 +25,8 @@ def factor(A: Matrix) -> bool:
 
 
 @kernel
-def solve(L: Matrix, x: Vector) -> float:
-    """Overwrite x with A^-1 x, given A's factor, and return x' A^-1 x."""
+def forward(L: Matrix, x: Vector) -> float:
+    """Overwrite x with L^-1 x, and return its squared length. L may have further rows."""
     form = 0.0
     for j in range(len(x)):
         rest = x[j]
@@ -34,8 +34,22 @@ def solve(L: Matrix, x: Vector) -> float:
             rest -= L[j, i] * x[i]
         x[j] = rest * L[j, j]
         form += x[j] * x[j]
+    return form
+
+
+@kernel
+def backward(L: Matrix, x: Vector) -> None:
+    """Overwrite x with L'^-1 x."""
     for j in range(len(x) - 1, -1, -1):
-        x[j] *= L[j, j]
+        row = L[j]
+        x[j] = last = x[j] * row[j]
         for i in range(j):
-            x[i] -= L[j, i] * x[j]
+            x[i] -= row[i] * last
+
+
+@kernel
+def solve(L: Matrix, x: Vector) -> float:
+    """Overwrite x with A^-1 x, given A's factor, and return x' A^-1 x."""
+    form = forward(L, x)
+    backward(L, x)
     return form

@@ -187,7 +187,7 @@ def test_separation_without_a_penalty_is_reported(options):
 
 
 def test_a_solver_that_stalls_warns(monkeypatch):
-    monkeypatch.setattr("pyvarsel.selectors.lasso.path.EXACT", -1.0)  # which no solution can meet
+    monkeypatch.setattr("pyvarsel.selectors.lasso.working_set.EXACT", -1.0)  # past any solution
     with pytest.warns(pv.ConvergenceWarning):
         pv.lasso(*draw(60, 20, shared=20), lam=1e-3)
 
@@ -208,3 +208,63 @@ def test_a_solver_that_stalls_warns(monkeypatch):
 def test_refusals(options):
     with pytest.raises(pv.InputError, match=next(iter(options))):
         pv.lasso(*draw(20, 3), **options)
+
+
+def thin(n, p, family):
+    """5% filled, but for a full column far from zero. The last column copies the first."""
+    X, y = draw(n, p, family)
+    X *= np.abs(X) > 2
+    X[:, 2], X[:, -1] = 1e4 + np.sin(np.arange(n)), X[:, 0]
+    return X, y
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", MEANS)
+@pytest.mark.parametrize("options", [{}, {"alpha": 0.5, "keep": "x3", "weights": [1, 2] * 150}])
+def test_descent_on_sparse_columns_is_close_to_exact(family, options):
+    X, y = thin(300, 400, family)
+    options = options | {"folds": 3, "family": family}
+    rough, exact = (
+        pv.lasso(sparse.csr_array(X), y, **options),
+        pv.lasso(X, y, exact=True, **options),
+    )
+    assert_allclose(rough.path["cvm"][:50], exact.path["cvm"][:50], rtol=0.02)
+    pd.testing.assert_series_equal(rough.coef, exact.coef)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", MEANS)
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csc_array])
+def test_descent_is_exact_where_a_factor_would_be_too_large(family, stored, monkeypatch):
+    for limit in "DENSE", "FACTORED":
+        monkeypatch.setattr(f"pyvarsel.selectors.lasso.working_set.{limit}", 0)
+    X, y = thin(300, 400, family)
+    X[:, 2] -= 1e4 - 3
+    fit = pv.lasso(stored(X), y, lam=0.02, family=family)
+    assert len(fit.selected) > 20
+    assert_optimal(fit, X, y, family)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["cookie", "permeability", "growth"])
+def test_correlated_and_aliased_real_columns(dataset, name):
+    table = dataset(name).to_numpy(float)
+    X, y = table[:, 1:], table[:, 0] / table[:, 0].std()
+    X = X[:, X.std(axis=0) > 0]
+    assert_optimal(pv.lasso(X, y, lam=1e-4), X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_newton_takes_over_where_descent_fails(monkeypatch):
+    X, y = draw(120, 150, "poisson")
+    expected = pv.lasso(X, y, folds=3, family="poisson", exact=True).path["cvm"]
+    monkeypatch.setattr("pyvarsel.selectors.lasso.coordinate_descent.REWEIGHTINGS", 1)
+    assert_allclose(pv.lasso(X, y, folds=3, family="poisson").path["cvm"], expected, rtol=0.02)
+
+
+def test_a_wide_ridge_path_is_that_of_the_normal_equations():
+    X, y = draw(30, 200, shared=1)
+    path, Z = pv.lasso(X, y, alpha=0, folds=3).path, (X - X.mean(axis=0)) / X.std(axis=0)
+    for lam, ratio in path[["lambda", "dev_ratio"]].to_numpy()[1::20]:
+        residuals = np.linalg.solve(np.eye(30) + Z @ Z.T * y.std() / (30 * lam), y - y.mean())
+        assert ratio == pytest.approx(1 - residuals.var() / y.var(), abs=1e-9)

@@ -1,69 +1,70 @@
-"""The last digits of an elastic-net fit, by Newton's method on the support."""
+"""The elastic net to rounding error, by Newton's method on the support."""
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.linalg.cholesky import factor, solve
 from pyvarsel.responses.links import IDENTITY, inverse_link
 
-Data = tuple[Matrix, Vector, Vector, Vector, int]  # Z transposed, y, weights, offset and link
+Outcome = tuple[Vector, Vector, Vector, int]  # y, weights, offset and link
+
+
+class Newton:
+    """On the rows of `ZT`, of which the first `free` have no penalty."""
+
+    momentum = 1.0  # the path is all but straight from one penalty to the next
+
+    def __init__(self, ZT: Matrix, outcome: Outcome, free: int) -> None:
+        self.given = ZT, outcome, free
+
+    def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:
+        """Move `coef` until its gradient is within `slack` of optimal, if it can be."""
+        steps = range(100 + 10 * len(coef))
+        return any(_is_optimal_or_moves(*self.given, coef, l1, l2, slack) for _ in steps)
 
 
 @kernel
-def finish(data: Data, free: int, coefs: Matrix, l1: Vector, l2: Vector, slack: float) -> Mask:
-    """Correct each row of `coefs` until its gradient is within `slack` of optimal, if it can be.
-
-    The first `free` coefficients have no penalty. Neighbouring guesses err alike, so where two
-    agree in sign, the second starts with the correction that the first needed.
-    """
-    ZT, _, _, offset, link = data
-    m = len(ZT)
-    converged, support = np.zeros(len(coefs), np.bool_), np.zeros(m, np.intp)
-    signs, ridge, excess, guess = np.zeros(m), np.zeros(m), np.zeros(m), np.zeros(m)
-    for i in range(len(coefs)):
-        coef = coefs[i]
-        for j in range(m):
-            last, moved = coefs[i - 1, j], coefs[i - 1, j] + coef[j] - guess[j]
-            alike, guess[j] = i > 0 and np.sign(coef[j]) == np.sign(guess[j]), coef[j]
-            if alike:
-                coef[j] = moved if j < free or moved * last > 0 else 0
-            ridge[j] = l2[i] * (j >= free)
-        for _ in range(100 + 10 * m):
-            eta = coef @ ZT + offset
-            residuals, slopes = _residuals(data, eta)
-            gradient, size, worst, length = ZT @ residuals, 0, 0.0, 0.0
-            for j in range(m):
-                signs[j] = np.sign(coef[j] or gradient[j]) if j >= free and l1[i] else 0
-                excess[j] = gradient[j] - l1[i] * signs[j] - ridge[j] * coef[j]
-                if coef[j] or (signs[j] * excess[j] > slack if signs[j] else gradient[j] != 0):
-                    support[size], size = j, size + 1
-                    worst, length = max(worst, abs(excess[j])), length + abs(coef[j])
-            if worst <= slack + 1e-14 * length * slopes.sum():  # the second part is rounding
-                converged[i] = True
-                break
-            step, share = _step(ZT, slopes, support[:size], coef, signs, excess, ridge), 1.0
-            if link != IDENTITY:  # halve a long step while the objective rises at its end
-                move = step @ ZT
-                while share * max(move.max(), -move.min()) > 1:
-                    penalty = (l1[i] * signs + ridge * (coef + share * step)) @ step
-                    if _residuals(data, eta + share * move)[0] @ move >= penalty:
-                        break
-                    share /= 2
-            for j in range(m):
-                coef[j] += share * step[j]
-    return converged
-
-
-@kernel
-def _residuals(data: Data, eta: Vector) -> tuple[Vector, Vector]:
+def residuals_at(outcome: Outcome, eta: Vector) -> tuple[Vector, Vector]:
     """w (y - mu), and w times the slope of mu."""
-    _, y, weights, _, link = data
+    y, weights, _, link = outcome
     residuals, slopes = np.empty(len(y)), np.empty(len(y))
     for i in range(len(y)):
         mu, slope, _ = inverse_link(link, eta[i])
-        residuals[i], slopes[i] = weights[i] * (y[i] - mu), weights[i] * max(slope, 1e-12)
+        residuals[i], slopes[i] = weights[i] * (y[i] - mu), weights[i] * max(slope, 1e-10)
     return residuals, slopes
+
+
+@kernel
+def _is_optimal_or_moves(
+    ZT: Matrix, outcome: Outcome, free: int, coef: Vector, l1: float, l2: float, slack: float
+) -> bool:
+    m, eta = len(ZT), coef @ ZT + outcome[2]
+    residuals, slopes = residuals_at(outcome, eta)
+    gradient, size, worst, length = ZT @ residuals, 0, 0.0, 0.0
+    support, signs, ridge, excess = np.empty(m, np.intp), np.empty(m), np.empty(m), np.empty(m)
+    for j in range(m):
+        signs[j] = np.sign(coef[j] or gradient[j]) if j >= free and l1 else 0
+        ridge[j] = l2 * (j >= free)
+        excess[j] = gradient[j] - l1 * signs[j] - ridge[j] * coef[j]
+        if coef[j] or (signs[j] * excess[j] > slack if signs[j] else gradient[j] != 0):
+            support[size], size = j, size + 1
+            worst, length = max(worst, abs(excess[j])), length + abs(coef[j])
+    if worst <= slack + 1e-14 * length * slopes.sum():  # the second part is rounding
+        return True
+    step, share = _step(ZT, slopes, support[:size], coef, signs, excess, ridge), 1.0
+    if outcome[3] != IDENTITY:  # halve a long step while the objective rises at its end
+        move, longest = step @ ZT, 0.0
+        for each in move:
+            longest = max(longest, abs(each))
+        while share * longest > 1:
+            penalty = (l1 * signs + ridge * (coef + share * step)) @ step
+            if residuals_at(outcome, eta + share * move)[0] @ move >= penalty:
+                break
+            share /= 2
+    for j in range(m):
+        coef[j] += share * step[j]
+    return False
 
 
 @kernel

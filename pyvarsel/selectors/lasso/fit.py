@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
+from threading import Event
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
-from pyvarsel.linalg.standardised import duplicates
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
 from pyvarsel.selectors.lasso.path import ElasticNet, Point, interpolate
@@ -76,7 +76,7 @@ def elastic_net(
         grid = net.grid()
         lams = np.append(grid[grid > lam][1:], lam)
         points = chain([net.first], net.follow(lams, net.first, exact))
-    path = list(takewhile(allowed, (_without_twins(net, point) for point in points)))
+    path = list(takewhile(allowed, points))
 
     validation, index = None, len(path) - 1
     lams = np.array([point.lam for point in path])
@@ -84,8 +84,7 @@ def elastic_net(
         validation = _validate(problem, alpha, lams, folds, exact, given)
         index = validation.lowest if lam == "min" else validation.within_one_se
     for chosen in range(index, 0, -1):
-        refined = next(net.follow(lams[chosen : chosen + 1], path[chosen], exact=True))
-        path[chosen] = _without_twins(net, refined)
+        path[chosen] = next(net.follow(lams[chosen : chosen + 1], path[chosen], exact=True))
         if allowed(path[chosen]):
             break
         index -= 1
@@ -124,24 +123,28 @@ def _validate(
     """Each fold follows its own grid, and its predictions are interpolated at `lams`."""
     count = folds.max() + 1
     means, spreads, converged = np.empty((count, len(lams))), np.empty((count, len(lams))), True
+    over = Event()  # so that after Ctrl-C the folds in other threads stop too
 
-    def path_without(fold: int) -> list[Point]:
+    def path_without(fold: int) -> tuple[Vector, Matrix, bool]:
+        """Its lambdas, its predictions of the fold, and whether all converged."""
         path = []
         for point in _path(ElasticNet(problem, alpha, folds == fold), given, exact):
             path.append(point)
-            if point.lam <= lams[-1]:
+            if point.lam <= lams[-1] or over.is_set():
                 break
-        return path
+        own, eta = np.array([p.lam for p in path]), np.array([p.held_out for p in path])
+        return own, eta, all(point.converged for point in path)
 
     # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
     wide = problem.n < problem.columns.store.shape[1]
-    paths = threaded(path_without, range(count), THREADS if wide and not exact else 1)
-    for fold, path in enumerate(progress(paths, "Cross-validating", count)):
-        held_out = folds == fold
-        converged &= all(point.converged for point in path)
-        eta = np.array([point.held_out for point in path])
-        response = problem.response.subsample(held_out)
-        eta = interpolate(eta, np.array([point.lam for point in path]), lams)
+    running = threaded(path_without, range(count), THREADS if wide and not exact else 1)
+    try:
+        paths = list(progress(running, "Cross-validating", count))
+    finally:
+        over.set()
+    for fold, (own, eta, solved) in enumerate(paths):
+        converged &= solved
+        response, eta = problem.response.subsample(folds == fold), interpolate(eta, own, lams)
         losses, weights = response.held_out_deviances(eta), response.weights
         means[fold] = np.average(losses, axis=1, weights=weights)
         spreads[fold] = np.average((losses - means[fold, :, None]) ** 2, axis=1, weights=weights)
@@ -151,23 +154,6 @@ def _validate(
     if problem.n < 3 * count:  # folds this small are not grouped: each row counts alone
         variance, count = variance + shares @ spreads, problem.n
     return Validation(mean, np.sqrt(variance / (count - 1)), converged)
-
-
-def _without_twins(net: ElasticNet, point: Point) -> Point:
-    """The lasso may split a coefficient among copies of a column. Give it all to the first."""
-    if net.alpha < 1 or len(point.columns) < 2:
-        return point
-    marks = net.first_gradient[point.columns] / net.unit  # copies share their gradient
-    order = np.argsort(marks)
-    coef = point.coef.copy()
-    for i in np.flatnonzero(np.diff(marks[order]) < 1e-9):
-        first, second = sorted(order[i : i + 2])
-        a, b = net.standardised(point.columns[[first, second]]).T
-        if duplicates(a / np.linalg.norm(a), b / np.linalg.norm(b)):
-            sign = np.sign(a @ b)
-            coef[first], coef[second] = coef[first] + sign * coef[second], 0
-            order[i + 1] = first
-    return replace(point, columns=point.columns[coef != 0], coef=coef[coef != 0])
 
 
 def _on_data_scale(net: ElasticNet, point: Point, terms: Terms) -> Vector:
