@@ -30,6 +30,8 @@ from pyvarsel.inputs.prepare import assemble, constrain
 from pyvarsel.inputs.tables.table import Numbered, as_table
 from pyvarsel.interfaces.r_average import averaged, term_groups
 from pyvarsel.interfaces.r_columns import RULES
+from pyvarsel.interfaces.r_response import described, rebuilt
+from pyvarsel.responses.joint import Joint
 from pyvarsel.results.average import ModelAverage
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import contents
@@ -63,6 +65,7 @@ def call(name: str, given: dict[str, Any], options: dict[str, Any]) -> dict[str,
 def stored(fit: Selection) -> dict[str, Any]:
     """The keys of `to_dict()` with positions from 1, and what R needs to ask for intervals."""
     kept, refit = contents(fit), fit.refit
+    own_covariance = refit.units is not None or isinstance(refit.response, Joint)
     return kept | {
         "positions": np.array(fit.positions, int) + 1,
         "rows_left_out": kept["rows_left_out"] + 1,
@@ -74,12 +77,11 @@ def stored(fit: Selection) -> dict[str, Any]:
         "refit": {
             "means": refit.encoder.means,
             "dispersion": refit.dispersion[0] if refit.quasi else None,
-            "counted": refit.response.counted,
             "x": refit.Z[:, refit.encoder.intercept :],
-            "y": refit.response.y,
-            "weights": refit.response.weights,
-            "offset": refit.response.offset,
             "linear": refit.fit.eta,
+            "units": refit.units,
+            "root": fit.model.root if own_covariance else None,  # else lm or glm gives the same
+            **described(refit.response),
         },
     }
 
@@ -121,6 +123,7 @@ def _prepare(
     requires: Mapping[str, Any] | None = None,
     subset: Any = None,
     strata: Any = None,
+    survival: bool = False,
 ) -> ModelFrame:
     """Read a model matrix that R has built, less its intercept column.
 
@@ -144,7 +147,7 @@ def _prepare(
         return Candidates(catalogue, on_rows(store, rows), starts, margins)
 
     groups = [] if strata is None else [("strata", read_labels(strata, "strata", table))]
-    outcome = Outcome(response, response, read_response(y, table)[0], strata=groups)
+    outcome = Outcome(response, response, read_response(y, table)[0], survival, groups)
     recipe = Recipe(width=p, named=False)
     shared["subset"] = None if subset is None else np.ravel(subset) != 0
     frame = assemble(table, outcome, candidates, recipe, lambda _: [], intercept, **shared)
@@ -168,14 +171,10 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
         return Estimate(**estimate).interval(**options)
     if name == "term_groups":
         return term_groups(**given, **options)
+    if name in ("refit", "conf_int"):
+        return _again(name, given, **options)
     own = {key: value for key, value in options.items() if key not in SHARED}
     frame = _prepare({key: options[key] for key in SHARED if key in options}, **given)
-    if name in ("refit", "conf_int"):
-        response = replace(frame.problem.response, counted=own.pop("counted"))
-        frame = replace(frame, problem=frame.problem.with_response(response))
-        choice = Choice(tuple(range(frame.problem.n_terms)), "")
-        fit = selection(frame, choice, name, intervals="ael" if own.pop("quasi") else "t")
-        return stored(fit) if name == "refit" else fit.tidy(conf_int=True, **own)
     if name == "lasso":
         fit, whole = lasso_with_path(frame, **own)
         return stored(fit) | {"solutions": _solutions(whole, frame)}
@@ -190,10 +189,30 @@ def _run(name: str, given: dict[str, Any], options: dict[str, Any]) -> Any:
     if isinstance(result, pd.DataFrame):
         return {"table": result.reset_index(drop=result.index.name is None), **result.attrs}
     if isinstance(result, ELTest):
-        return _public(result) | {"coef": result.coef, "hypothesis": pd.Series(result.hypothesis)}
+        values = {"coef": result.coef, "hypothesis": pd.Series(result.hypothesis)}
+        return _public(result) | values | _family(frame)
     if isinstance(result, Stability):
         return _public(result) | {"selected": result.selected} | _submodels(result, frame)
     return averaged(result) if isinstance(result, ModelAverage) else result.to_dict()
+
+
+def _again(
+    name: str, given: dict[str, Any], family: str, missing: str | None = None, **own: Any
+) -> Any:
+    """Fit all the columns `x` to the response of a `stored` result."""
+    refit = given.pop("refit")
+    response = rebuilt(family, refit)
+    shared = {"weights": response.weights, "missing": missing, "cluster": refit.get("units")}
+    frame = _prepare(shared, y=np.arange(len(response.y)), **given)  # this y only holds the place
+    frame = replace(frame, problem=frame.problem.with_response(response))
+    choice = Choice(tuple(range(frame.problem.n_terms)), "")
+    fit = selection(frame, choice, name, intervals="ael" if "dispersion" in refit else "t")
+    return stored(fit) if name == "refit" else fit.tidy(conf_int=True, **own)
+
+
+def _family(frame: ModelFrame) -> dict[str, Any]:
+    response = frame.problem.response
+    return {"family": response.name, "classes": response.classes or None}
 
 
 def _dismiss_workers() -> None:
@@ -223,9 +242,13 @@ def _submodels(result: Stability, frame: ModelFrame) -> dict[str, Any]:
     """The terms that any half-sample chose, and a column of coefficients for each half-sample."""
     problem, terms = frame.problem, np.flatnonzero(result.frequency)
     columns, first = problem.columns.of(terms), int(problem.intercept)
-    coef = np.zeros((first + len(columns), len(result._models)))
+    coef = np.zeros((problem.response.predictors, first + len(columns), len(result._models)))
     for k, (model, chosen) in enumerate(zip(result._models, result._positions, strict=True)):
         places = first + np.searchsorted(columns, problem.columns.of(chosen))
-        coef[[*range(first), *places], k] = model.coef
-    found = {"positions": terms + 1, "submodels": coef, "means": _means(terms, frame)}
-    return found | {"family": problem.response.name}
+        coef[:, [*range(first), *places], k] = model.coef.reshape(len(coef), -1)
+    found = {
+        "positions": terms + 1,
+        "submodels": np.vstack(list(coef)),
+        "means": _means(terms, frame),
+    }
+    return found | _family(frame)

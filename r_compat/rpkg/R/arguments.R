@@ -1,11 +1,12 @@
 # From the arguments of a public function to a problem and the options for Python.
 
 WHOLE <- c("screen_size", "max_terms", "seed", "pairs", "splits", "n_jobs")
+BY_ROW <- c("weights", "offset", "cluster", "subset", "na.action")
 
 # `call` is the frame of the public function, and `caller` the frame that called it. A matrix in a
 # formula is `spread` into its columns, and terms are coded `as_candidates` or else as by lm().
 read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candidates = TRUE) {
-  own <- setdiff(ls(call), c("formula", "data", "y", "weights", "offset", "subset", "na.action"))
+  own <- setdiff(ls(call), c("formula", "data", "y", BY_ROW))
   options <- read_options(c(mget(own, call), more))
   gaps <- read_na_action(call$na.action, options$missing)
   options$missing <- gaps$missing
@@ -15,13 +16,18 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
   subset <- evaluated("subset", call, caller, given$data)
   table <- if (is.null(given$formula)) call$formula else given$data
   rows <- read_subset(subset$values, table, NROW(table))
+  groups <- without_groups(given$formula[[3]])
+  cluster <- read_cluster(call, caller, given, groups$cluster, NROW(table))
+  y <- if (is.null(given$formula)) given$y else response_of(given$formula, given$data)
+  options$family <- family_of(y, options$family)
 
   if (is.null(given$formula)) {
     if (!is.null(options$scope)) {
       refuse("scope goes with a formula; with a matrix, use start and keep", kind = "OptionError")
     }
-    problem <- matrix_problem(call$formula, read_response(given$y, options$family))
+    problem <- matrix_problem(call$formula, read_response(y, options$family))
   } else {
+    given$formula[[3]] <- groups$rest
     if (!is.null(offset$term)) {
       given$formula[[3]] <- call("+", given$formula[[3]], call("offset", offset$term))
       offset[c("values", "written")] <- NULL
@@ -30,30 +36,37 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
     if (!is.null(weights$values)) {
       used <- used & !is.na(weights$values) & weights$values != 0
     }
-    if (!is.null(offset$values)) {
-      used <- used & !is.na(offset$values)
+    stratum <- strata_of(groups$strata, given$data, environment(given$formula))
+    for (values in without_null(list(offset$values, cluster$values, stratum))) {
+      used <- used & !is.na(values)
     }
-    reserved <- c(weights$column, offset$column)
+    reserved <- c(weights$column, offset$column, cluster$columns)
     problem <- formula_problem(
       given$formula,
       given$data,
-      reserved,
+      c(reserved, unlist(lapply(groups$strata, all.vars))),
       used,
       options,
       spread,
-      as_candidates
+      as_candidates,
+      y,
+      groups$strata
     )
+    problem$stratum <- stratum
   }
+  problem$family <- options$family
   problem$needs_offset <- !is.null(offset$values)
   problem$inputs <- list(weights = weights$values, offset = offset$values, subset = rows)
   problem$inputs$padded <- gaps$padded
+  problem$inputs$cluster <- cluster$values
   if (isTRUE(given$as_written)) {
     problem$inputs$written <- as_written(list(
       data = substitute(data, call),
       subset = subset$written,
       weights = weights$written,
       na.action = if (!is.null(call$na.action)) substitute(na.action, call),
-      offset = offset$written
+      offset = offset$written,
+      cluster = if (identical(options$family, "cox")) cluster$written
     ))
   }
 
@@ -67,6 +80,7 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
   options$start <- c(options$start, problem$start)
   options$keep <- if (length(c(options$keep, problem$keep))) c(options$keep, problem$keep)
   options$weights <- as_numbers(weights$values)
+  options$cluster <- as_numbers(cluster$values)
   options$offset <- as_numbers(Reduce(`+`, without_null(list(problem[["offset"]], offset$values))))
   if ("seed" %in% own && is.null(options$seed)) {
     options$seed <- sample.int(.Machine$integer.max, 1)
@@ -106,27 +120,6 @@ read_options <- function(options) {
   options
 }
 
-family_name <- function(family) {
-  if (is.function(family)) {
-    family <- family()
-  }
-  if (!inherits(family, "family")) {
-    return(family)
-  }
-  links <- c(gaussian = "identity", binomial = "logit", poisson = "log")
-  if (!identical(unname(links[family$family]), family$link)) {
-    refuse(
-      "family must be gaussian, binomial or poisson with its default link; got ",
-      family$family,
-      " with the ",
-      family$link,
-      " link",
-      kind = "OptionError"
-    )
-  }
-  family$family
-}
-
 # A formula with its table, or the response that goes with a matrix.
 read_data <- function(first, data, y, scope, caller) {
   if (is.character(first) && length(first) == 1) {
@@ -141,8 +134,9 @@ read_data <- function(first, data, y, scope, caller) {
       refuse("a formula has the response on its left, and goes without y", kind = "FormulaError")
     }
     as_written <- is.null(data) || is.list(data) # lm() takes no matrix
-    data <- if (is.null(data)) workspace_table(first, scope) else as_table(data)
-    return(list(formula = first, data = data, as_written = as_written))
+    first <- with_survival(first)
+    table <- if (is.null(data)) workspace_table(first, scope) else as_table(data)
+    return(list(formula = first, data = table, as_written = as_written, closed = !is.null(data)))
   }
   if (inherits(data, "formula")) {
     refuse("the formula comes first, and the data second")
@@ -153,8 +147,8 @@ read_data <- function(first, data, y, scope, caller) {
   if (is.null(y)) {
     y <- data
   }
-  if (is.data.frame(y) && length(y) == 1) {
-    y <- y[[1]]
+  if (is.data.frame(y)) {
+    y <- if (length(y) == 1) y[[1]] else as.matrix(y)
   }
   if (!is.data.frame(first)) {
     return(list(y = y))
@@ -169,7 +163,7 @@ read_data <- function(first, data, y, scope, caller) {
     data[[name]] <- y
     y <- name
   }
-  list(formula = as_formula(as.name(y), quote(.)), data = data)
+  list(formula = as_formula(as.name(y), quote(.)), data = data, closed = TRUE)
 }
 
 # As in lm(), an argument may be an expression in the columns.
@@ -235,26 +229,21 @@ read_covariance <- function(options, problem) {
   options
 }
 
-# What Python needs of a problem. A response that is not numeric goes as codes and levels.
+# What Python needs of a problem.
 columns_for_python <- function(problem) {
-  y <- problem$y
   rows <- problem$inputs$subset
-  if (!is.atomic(y) || NCOL(y) != 1) {
-    refuse("the response must be a single column", kind = "DataError")
-  }
-  if (is.character(y) || is.logical(y)) {
-    y <- factor(y)
-  }
-  list(
-    x = problem$x,
-    y = as_numbers(y),
-    levels = if (is.factor(y)) as.list(levels(y)),
-    response = deparse1(problem$left, backtick = TRUE),
-    intercept = problem$intercept,
-    terms = problem$names,
-    subset = if (!is.null(rows)) as_numbers(seq_len(nrow(problem$x)) %in% rows),
-    requires = if (length(problem$requires)) problem$requires,
-    assign = if (!all(problem$plain)) as.array(problem$assign),
-    labels = if (!all(problem$plain)) colnames(problem$x)
+  c(
+    response_for_python(problem$y, problem$family),
+    list(
+      x = problem$x,
+      response = deparse1(problem$left, backtick = TRUE),
+      intercept = problem$intercept,
+      terms = problem$names,
+      subset = if (!is.null(rows)) as_numbers(seq_len(nrow(problem$x)) %in% rows),
+      strata = as_numbers(problem$stratum),
+      requires = if (length(problem$requires)) problem$requires,
+      assign = if (!all(problem$plain)) as.array(problem$assign),
+      labels = if (!all(problem$plain)) colnames(problem$x)
+    )
   )
 }

@@ -13,7 +13,8 @@ model_average <- function(
   max_terms = NULL,
   missing = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   given <- read_arguments(environment(), parent.frame())
   result <- run("model_average", given)
@@ -66,7 +67,7 @@ predict.pyvarsel_average <- function(
   }
   # The mean, and then the mean moved by each column of the covariance's root.
   coef <- object$coef + cbind(0, object$root)
-  linear <- predictions(object$recipe, coef, object$family, newdata, offset, "link", unseen)
+  linear <- linear_predictors(object$recipe, coef, newdata, offset, unseen)
   eta <- linear[, 1]
   variance <- rowSums((linear - eta)^2)
   fit <- setNames(on_scale(eta, object$family, type), rownames(linear))

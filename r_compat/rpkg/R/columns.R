@@ -21,12 +21,12 @@ read_table <- function(data, formula, terms, used, options) {
   found
 }
 
-# Value labels name the classes of a binomial response. Any other response is its codes.
+# Value labels name the classes of a binomial or multinomial response. Any other is its codes.
 read_response <- function(y, family) {
   if (!is_worded(y) || is.factor(y)) {
     return(y)
   }
-  reread(list(y = y), labels = identical(family, "binomial"))$y
+  reread(list(y = y), labels = any(family %in% c("binomial", "quasibinomial", "multinomial")))$y
 }
 
 # The `data` with its columns `candidates` as read, those that were `changed`, the `identifiers`

@@ -159,7 +159,9 @@ respelt <- function(given, terms) {
   ifelse(given %in% terms$names | is.na(found), given, terms$names[found])
 }
 
-is_number_column <- function(column, n) is.numeric(column) && length(column) == n
+is_number_column <- function(column, n) {
+  is.numeric(column) && length(column) == n && NCOL(column) == 1
+}
 
 variables_of <- function(model) as.list(attr(model, "variables"))[-1]
 

@@ -1,18 +1,26 @@
-# The generics of a model, each answered by R's own lm or glm: see refit.R.
+# The generics of a model, each answered by R's own model: see refit.R.
 
 update.pyvarsel_selection <- function(object, ...) {
   call <- match.call()
   model <- with_call(same_model(object, "update"), object, parent.frame())
-  only(c("formula.", "evaluate", names(formals(fitter(object)))), ..., positional = 1)
+  known <- c("formula.", "evaluate", names(formals(eval(fitting_function(object)))))
+  only(c(known, if (fitter(object) == "multinom") c("trace", "maxit")), ..., positional = 1)
   call[[1]] <- quote(stats::update)
   call$object <- model
   eval(call, parent.frame())
 }
 
-vcov.pyvarsel_selection <- function(object, ...) {
-  only("complete", ...)
-  model <- same_model(object, "vcov")
-  do.call("vcov", c(list(model, ...), dispersion(object)))
+vcov.pyvarsel_selection <- function(object, complete = TRUE, ...) {
+  no_more(...)
+  require_unpenalised(object, "vcov")
+  if (is.null(object$refit$root)) {
+    return(do.call("vcov", c(list(refitted(object), complete = complete), dispersion(object))))
+  }
+  aliased <- names(object$coef) %in% object$aliased
+  root <- object$refit$root
+  root[aliased, ] <- NA
+  rownames(root) <- names(object$coef)
+  tcrossprod(root[complete | !aliased, , drop = FALSE])
 }
 
 logLik.pyvarsel_selection <- function(object, ...) {
@@ -22,13 +30,24 @@ logLik.pyvarsel_selection <- function(object, ...) {
 
 anova.pyvarsel_selection <- function(object, ...) {
   models <- lapply(list(object, ...), function(x) {
-    if (inherits(x, "pyvarsel_selection")) same_model(x, "anova") else x
+    if (inherits(x, "pyvarsel_selection")) for_anova(x) else x
   })
-  is_model <- vapply(models, inherits, NA, "lm")
+  is_model <- vapply(models, inherits, NA, c("lm", "coxph", "multinom"))
+  if (fitter(object) == "multinom" && sum(is_model) == 1) {
+    not_for(object, "anova of its own", "; give a second model to compare, or use el_test()")
+  }
   linear <- if (sum(is_model) > 1) c("test", "scale")
-  known <- if (fitter(object) == "lm") linear else c("test", "dispersion")
+  known <- switch(fitter(object), lm = linear, glm = c("test", "dispersion"), "test")
   do.call(only, c(list(known), models[!is_model], positional = 0))
   do.call("anova", c(models, if (is.null(models$dispersion)) dispersion(object)))
+}
+
+for_anova <- function(fit) {
+  if (!is.null(fit$clusters) || is_joint(fit) && isTRUE(fit$refit$dispersion != 1)) {
+    what <- if (is.null(fit$clusters)) "take the weights for counts" else "ignore the clusters"
+    refuse("the tests of anova would ", what, "; use el_test()", kind = "OptionError")
+  }
+  same_model(fit, "anova")
 }
 
 model.frame.pyvarsel_selection <- function(formula, ...) {
@@ -41,14 +60,23 @@ model.matrix.pyvarsel_selection <- function(object, ...) {
   if (!object$penalised && !object$imputed) {
     return(model.matrix(refitted(object)))
   }
-  x <- cbind(if (object$intercept) 1, object$refit$x)
-  dimnames(x) <- list(rownames(object$inputs$data)[object$rows], names(object$coef))
-  x[names(pinned(object)$fitted.values), , drop = FALSE]
+  x <- in_rows(object, cbind(if (object$intercept) 1, object$refit$x), padded = FALSE)
+  `colnames<-`(x, column_labels(object))
 }
 
 augment.pyvarsel_selection <- function(x, ...) {
-  if (!requireNamespace("broom", quietly = TRUE)) {
-    refuse('augment needs broom: install.packages("broom")')
+  require_package("broom", "augment")
+  if (fitter(x) == "multinom") {
+    not_for(x, "augment in broom", "; use predict() and residuals()")
+  }
+  spread <- intersect(c("se_fit", "interval"), ...names())
+  if (!is.null(x$clusters) && length(spread)) {
+    refuse(
+      "augment's ",
+      spread[1],
+      " would ignore the clusters; use predict()",
+      kind = "OptionError"
+    )
   }
   only(names(formals(utils::getS3method("augment", fitter(x)))), ..., positional = 2)
   augment(with_call(same_model(x, "augment"), x, parent.frame()), ...)
@@ -56,23 +84,34 @@ augment.pyvarsel_selection <- function(x, ...) {
 
 fitted.pyvarsel_selection <- function(object, ...) {
   no_more(...)
-  fitted(pinned(object))
+  own_predictions(object, "response")
 }
 
-residuals.pyvarsel_selection <- function(
-  object,
-  type = c("response", "deviance", "pearson", "working", "partial"),
-  ...
-) {
+residuals.pyvarsel_selection <- function(object, type = NULL, ...) {
+  if (fitter(object) == "coxph") {
+    only(c("collapse", "weighted"), ..., positional = 0)
+    model <- same_model(object, "residuals")
+    return(residuals(model, if (is.null(type)) "martingale" else type, ...))
+  }
   no_more(...)
-  type <- match.arg(type)
+  type <- match.arg(type, c("response", "deviance", "pearson", "working", "partial"))
+  if (fitter(object) == "multinom") {
+    if (type != "response") {
+      not_for(object, paste(type, "residuals"))
+    }
+    observed <- outer(in_rows(object, object$refit$y), seq_along(object$classes) - 1, "==")
+    return(`dimnames<-`(observed - fitted(object), dimnames(fitted(object))))
+  }
   model <- if (type == "partial") same_model(object, "partial residuals") else pinned(object)
   residuals(model, type)
 }
 
 weights.pyvarsel_selection <- function(object, ...) {
   only(if (fitter(object) == "glm") "type", ...)
-  weights(pinned(object), ...)
+  if (!is_joint(object)) {
+    return(weights(pinned(object), ...))
+  }
+  if (!is.null(object$inputs$weights)) unname(in_rows(object, object$refit$weights))
 }
 
 deviance.pyvarsel_selection <- function(object, ...) glance(object, ...)$deviance
@@ -81,5 +120,14 @@ df.residual.pyvarsel_selection <- function(object, ...) glance(object, ...)$df.r
 
 sigma.pyvarsel_selection <- function(object, ...) {
   no_more(...)
-  if (object$family == "gaussian") glance(object)$sigma else sigma(pinned(object))
+  if (is_joint(object)) {
+    not_for(object, "sigma")
+  }
+  if (object$family %in% c("binomial", "poisson")) {
+    return(sigma(pinned(object)))
+  }
+  if (object$family == "gaussian") {
+    return(glance(object)$sigma)
+  }
+  sqrt(sum(residuals(object, "pearson")^2, na.rm = TRUE) / df.residual(object))
 }

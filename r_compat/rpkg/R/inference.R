@@ -28,7 +28,8 @@ el_test <- function(
   missing = NULL,
   subset = NULL,
   na.action = NULL,
-  calibration = "calibrated"
+  calibration = "calibrated",
+  cluster = NULL
 ) {
   given <- read_arguments(environment(), parent.frame(), spread = FALSE, as_candidates = FALSE)
   problem <- given$problem
@@ -36,19 +37,25 @@ el_test <- function(
     problem$assign <- seq_along(problem$plain)
     colnames(problem$x) <- term_names(problem, problem$assign)
   }
-  labels <- coefficient_labels(colnames(problem$x), problem, problem$assign)
+  coding <- replace(problem, "intercept", has_ones(problem))
+  labels <- coefficient_labels(colnames(problem$x), coding, problem$assign)
+  if (is.matrix(coef) && identical(problem$family, "multinomial")) {
+    given$options$coef <- coef <- flat_coefficients(coef)
+  }
   if (!is.null(names(coef))) {
     in_python <- c(
-      if (problem$intercept) "Intercept",
+      if (coding$intercept) "Intercept",
       sub("^Intercept$", "`Intercept`", colnames(problem$x))
     )
-    known <- match(names(coef), labels)
+    classes <- if (identical(problem$family, "multinomial")) c("", levels(factor(problem$y)))
+    known <- match(names(coef), by_class(labels, classes))
     given$options$coef <- setNames(
       as.list(coef),
-      ifelse(is.na(known), names(coef), in_python[known])
+      ifelse(is.na(known), names(coef), by_class(in_python, classes)[known])
     )
   }
   test <- run("el_test", given)
+  labels <- by_class(labels, test$classes)
   names(test$hypothesis) <- labels[match(names(test$hypothesis), names(test$coef))]
   names(test$coef) <- labels
   test$coefficients <- test$coef
@@ -60,6 +67,12 @@ el_test <- function(
   test$method <- paste0("Empirical likelihood ratio test (", test$likelihood, ")")
   test$data.name <- toString(paste(names(test$hypothesis), "=", test$hypothesis), width = 200)
   structure(test, class = c("pyvarsel_test", "htest"))
+}
+
+# From a row for each class, as coef() gives them.
+flat_coefficients <- function(coef) {
+  is_named <- !is.null(rownames(coef)) && !is.null(colnames(coef))
+  setNames(c(t(coef)), if (is_named) by_class(colnames(coef), c("", rownames(coef))))
 }
 
 print.pyvarsel_test <- function(x, ...) {
@@ -82,7 +95,8 @@ split_inference <- function(
   offset = NULL,
   weights = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   selector <- selector_name(selector)
   given <- read_arguments(environment(), parent.frame(), list(...), spread = selector != "step")
@@ -102,7 +116,8 @@ stability <- function(
   offset = NULL,
   weights = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   selector <- selector_name(selector)
   given <- read_arguments(environment(), parent.frame(), list(...), spread = selector != "step")
@@ -114,16 +129,19 @@ stability <- function(
 predict.pyvarsel_stability <- function(
   object,
   newdata,
-  type = c("response", "link"),
+  type = "response",
   offset = NULL,
   unseen = c("raise", "nan"),
   ...
 ) {
   no_more(...)
-  type <- match.arg(type)
+  type <- read_type(type, object$family)
   unseen <- match.arg(unseen)
-  each <- predictions(object$recipe, object$submodels, object$family, newdata, offset, type, unseen)
-  setNames(rowMeans(each), rownames(newdata))
+  if (!is.null(object$classes)) {
+    return(class_predictions(object, object$submodels, newdata, offset, type, unseen))
+  }
+  linear <- linear_predictors(object$recipe, object$submodels, newdata, offset, unseen)
+  setNames(rowMeans(on_scale(linear, object$family, type)), rownames(newdata))
 }
 
 tidy.pyvarsel_stability <- function(x, ...) {

@@ -159,9 +159,10 @@ plot_lambda <- function(fit) {
 
 # Each coefficient times its column's standard deviation, so that they share an axis.
 plot_coefficients <- function(fit) {
-  slopes <- seq_len(ncol(fit$refit$x)) + fit$intercept
-  spread <- apply(fit$refit$x, 2, sd)
-  effects <- coef(fit)[slopes] * spread
+  spread <- rep_len(c(if (fit$intercept) NA, apply(fit$refit$x, 2, sd)), length(fit$coef))
+  slopes <- which(!is.na(spread))
+  spread <- spread[slopes]
+  effects <- estimates(fit)[slopes] * spread
   shown <- sort(utils::head(order(-abs(effects)), ROWS))
   bounds <- cbind(effects, effects)
   if (!fit$penalised && length(slopes)) {

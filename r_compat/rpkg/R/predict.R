@@ -1,9 +1,9 @@
-# Predictions. Their standard errors and intervals are those of predict.lm() and predict.glm().
+# Predictions, from the stored coefficients.
 
 predict.pyvarsel_selection <- function(
   object,
   newdata = NULL,
-  type = c("response", "link"),
+  type = "response",
   offset = NULL,
   interval = c("none", "confidence", "prediction"),
   level = 0.95,
@@ -14,7 +14,7 @@ predict.pyvarsel_selection <- function(
   ...
 ) {
   no_more(...)
-  type <- match.arg(type)
+  type <- read_type(type, object$family)
   interval <- match.arg(interval)
   unseen <- match.arg(unseen)
   if (is.null(newdata) && !(is.null(offset) && is.null(s))) {
@@ -31,44 +31,15 @@ predict.pyvarsel_selection <- function(
     return(with_spread(object, new, type, interval, 1 - alpha_of(level), se.fit, weights))
   }
   if (is.null(newdata)) {
-    model <- pinned(object)
-    on_link <- type == "link" && fitter(object) == "glm"
-    return(if (on_link) napredict(model$na.action, model$linear.predictors) else fitted(model))
+    return(own_predictions(object, type))
   }
   at <- if (is.null(s)) object else at_lambda(object, s)
-  values <- predictions(at$recipe, at$coef, object$family, newdata, offset, type, unseen)
+  if (!is.null(object$classes)) {
+    return(class_predictions(object, at$coef, newdata, offset, type, unseen))
+  }
+  linear <- linear_predictors(at$recipe, at$coef, newdata, offset, unseen)
+  values <- on_scale(linear, object$family, type)
   if (ncol(values) > 1) values else setNames(values[, 1], rownames(values))
-}
-
-with_spread <- function(fit, new, type, interval, level, se.fit, weights) {
-  model <- same_model(fit, "a prediction's standard error")
-  if (interval == "prediction" && fitter(fit) == "glm") {
-    refuse('a glm has only interval = "confidence"', kind = "OptionError")
-  }
-  if (interval == "prediction" && isTRUE(fit$screened)) {
-    refuse(
-      "after screening the residuals are far smaller than new errors, ",
-      "so a prediction interval would be too narrow",
-      kind = "OptionError"
-    )
-  }
-  ask <- function(...) {
-    do.call("predict", c(without_null(list(model, new$table, ...)), dispersion(fit)))
-  }
-  if (!is.null(new)) {
-    model$call$offset <- if (!is.null(new$given)) new$offset - new$own_offset
-  }
-  if (fitter(fit) == "lm") {
-    return(ask(se.fit = se.fit, interval = interval, level = level, weights = weights))
-  }
-  found <- ask(type = type, se.fit = TRUE)
-  if (interval == "confidence") {
-    link <- ask(type = "link", se.fit = TRUE)
-    df <- c(fit$test_df, Inf)[1]
-    reach <- outer(link$se.fit, c(fit = 0, lwr = -1, upr = 1) * qt((1 + level) / 2, df))
-    found$fit <- on_scale(link$fit + reach, fit$family, type)
-  }
-  if (se.fit) found else found$fit
 }
 
 # The model matrix `x` of new rows, their whole `offset`, and the `table` that they were read from.
@@ -96,17 +67,35 @@ new_rows <- function(recipe, newdata, offset, unseen) {
   list(x = x, offset = shift, own_offset = own, given = offset, table = table)
 }
 
-# One column of predictions for each column of `coef`.
-predictions <- function(recipe, coef, family, newdata, offset, type, unseen = "raise") {
+# One column for each column of `coef`.
+linear_predictors <- function(recipe, coef, newdata, offset, unseen) {
   new <- new_rows(recipe, newdata, offset, unseen)
   new$x[, attr(coef, "absent")] <- 0
   rownames(new$x) <- rownames(if (is.list(newdata)) new$table else newdata)
-  on_scale(new$x %*% coef + new$offset, family, type)
+  new$x %*% coef + new$offset
 }
 
-on_scale <- function(linear, family, type) {
-  if (type == "response" && length(linear)) {
-    linear[] <- getExportedValue("stats", family)()$linkinv(linear)
+# The mean prediction of multinomial models, whose coefficients are the columns of `coef`.
+class_predictions <- function(object, coef, newdata, offset, type, unseen) {
+  if (!is.null(offset)) {
+    not_for(object, "offset")
   }
-  linear
+  others <- length(object$classes) - 1
+  wide <- matrix(coef, NROW(coef) / others, NCOL(coef) * others)
+  linear <- linear_predictors(object$recipe, wide, newdata, NULL, unseen)
+  each <- lapply(split(seq_len(ncol(wide)), gl(NCOL(coef), others)), function(own) {
+    on_class_scale(linear[, own, drop = FALSE], object$classes, type)
+  })
+  values <- Reduce(`+`, each) / length(each)
+  if (type == "class") likeliest(values) else values
+}
+
+# The predictions for the rows of the fit.
+own_predictions <- function(fit, type) {
+  linear <- in_rows(fit, fit$refit$linear)
+  if (is.null(fit$classes)) {
+    return(on_scale(linear, fit$family, type))
+  }
+  values <- on_class_scale(linear, fit$classes, type)
+  if (type == "class") likeliest(values) else values
 }

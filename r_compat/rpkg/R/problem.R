@@ -87,14 +87,29 @@ workspace_table <- function(formula, scope = NULL, data = NULL) {
   if (is.null(data)) as_table(found) else replace(data, names(found), found)
 }
 
-# `reserved` names the columns that hold weights or offsets, and `used` flags the rows that
-# those and the subset leave in use.
-formula_problem <- function(formula, data, reserved, used, options, spread, as_candidates) {
+# `reserved` names the columns that hold weights, offsets, strata or clusters, and `used` flags the
+# rows that those and the subset leave in use. `y` is the response, and `strata` are calls.
+formula_problem <- function(
+  formula,
+  data,
+  reserved,
+  used,
+  options,
+  spread,
+  as_candidates,
+  y,
+  strata
+) {
   left <- formula[[2]]
   dot <- setdiff(names(data), c(all.vars(left), reserved))
+  repeats <- if ("." %in% all.vars(formula)) repeats_of(y, data, dot)
+  dot <- setdiff(dot, repeats)
   expanded <- function(data, dot, matrices = list()) {
     read <- function(right) expand(left, right, data, dot, matrices)
-    bounds <- read_scope(options$scope, formula[[3]], read)
+    bounds <- read_scope(options$scope, formula[[3]], read, strata)
+    if (identical(options$family, "cox")) {
+      refuse_penalties(bounds$right)
+    }
     c(read(bounds$right), bounds)
   }
   # The columns are read once it is known which are candidates, and that may change the terms.
@@ -114,6 +129,9 @@ formula_problem <- function(formula, data, reserved, used, options, spread, as_c
   known <- complete.cases(if (identical(options$missing, "mean")) frame[1] else frame, shift)
   if (anyNA(plain) && !identical(options$missing, "mean")) {
     known <- known & complete.cases(plain)
+  }
+  if (NCOL(y) == 2 && is.numeric(y) && !identical(options$family, "cox")) {
+    known <- known & rowSums(unclass(y)) != 0 # a row needs a trial
   }
   frame[-1] <- lapply(frame[-1], with_used_levels, used & known)
   codes <- if (length(labels(model))) {
@@ -137,13 +155,17 @@ formula_problem <- function(formula, data, reserved, used, options, spread, as_c
       env = environment(formula),
       start = if (!is.null(terms$start)) terms$names[match(terms$start, terms$keys)],
       keep = lower_terms(terms$lower, terms),
-      notes = found$notes
+      strata = strata,
+      notes = c(
+        found$notes,
+        sprintf("%s is part of a response, and no candidate.", sQuote(repeats, FALSE))
+      )
     )
   )
 }
 
 # The largest model that stepwise() may reach, with the keys of its first and its least terms.
-read_scope <- function(scope, right, read) {
+read_scope <- function(scope, right, read, strata) {
   if (is.null(scope)) {
     return(list(right = right))
   }
@@ -155,7 +177,14 @@ read_scope <- function(scope, right, read) {
   }
   sides <- lapply(without_null(scope), function(bound) {
     bound <- as.formula(bound)
-    with_dot(bound[[length(bound)]], right)
+    groups <- without_groups(bound[[length(bound)]])
+    if (length(groups$cluster) || !all(groups$strata %in% strata)) {
+      refuse(
+        "strata() and cluster() belong in the formula, not only in a scope",
+        kind = "OptionError"
+      )
+    }
+    with_dot(groups$rest, right)
   })
   bounds <- list(right = right, lower = if (!is.null(sides$lower)) read(sides$lower)$keys)
   if (!is.null(sides$upper)) {

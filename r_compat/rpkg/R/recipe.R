@@ -4,6 +4,9 @@ term_names <- function(problem, positions) {
   if (is.null(problem$names)) sprintf("V%d", positions) else problem$names[positions]
 }
 
+# A Cox model codes its factors as if it had an intercept, but has no column for one.
+has_ones <- function(problem) problem$intercept && !identical(problem$family, "cox")
+
 # Formulas are put together from names and calls, so no column's name is ever parsed.
 # The recipe codes `positions` as lm() codes their formula, or else as they were as candidates.
 recipe <- function(problem, positions, as_candidates, means = NULL) {
@@ -11,13 +14,17 @@ recipe <- function(problem, positions, as_candidates, means = NULL) {
   columns <- term_names(problem, positions[plain])
   parts <- vector("list", length(positions))
   parts[plain] <- lapply(columns, as.name)
-  kept <- list(plain = plain, columns = columns, needs = columns, intercept = problem$intercept)
+  kept <- list(plain = plain, columns = columns, needs = columns, intercept = has_ones(problem))
   kept$needs_offset <- problem$needs_offset
   kept$means <- means
+  left <- problem$left
+  if (identical(problem$family, "cox")) {
+    left <- as_surv_call(left, problem$y)
+  }
   if (is.null(problem$frame)) {
     kept$width <- problem$width
     kept$positions <- positions
-    kept$formula <- as_formula(problem$left, joined(parts), env = globalenv())
+    kept$formula <- as_formula(left, joined(parts), env = globalenv())
     return(kept)
   }
 
@@ -34,9 +41,9 @@ recipe <- function(problem, positions, as_candidates, means = NULL) {
   right <- function(parts, intercept = problem$intercept) {
     if (intercept) joined(c(parts, offsets)) else call("-", joined(c(parts, offsets)), 1)
   }
-  mentioned <- unique(unlist(lapply(c(problem$left, parts[!plain], offsets), all.names)))
+  mentioned <- unique(unlist(lapply(c(left, parts[!plain], offsets, problem$strata), all.names)))
   env <- borrowed(setdiff(mentioned, names(problem$data)), mentioned, problem$env)
-  kept$formula <- as_formula(problem$left, right(parts), env = env)
+  kept$formula <- as_formula(left, right(c(parts, problem$strata)), env = env)
 
   if (as_candidates && length(built)) {
     codes <- problem$codes[, built, drop = FALSE]

@@ -50,3 +50,28 @@ read_na_action <- function(na.action, missing) {
   }
   list(missing = missing, padded = name == "na.exclude")
 }
+
+# `all` the rows of a fit as lm() would list them, and as its na.action those of them that were
+# `lost`. A row that any candidate lacked counts as missing.
+rows_of <- function(fit) {
+  inputs <- fit$inputs
+  rows <- if (is.null(inputs$subset)) seq_along(fit$rows) else inputs$subset
+  padded <- isTRUE(inputs$padded)
+  rows <- if (padded) rows else setdiff(rows, which(inputs$weights == 0))
+  lost <- which(!fit$rows[rows])
+  names(lost) <- rownames(inputs$data)[rows[lost]]
+  list(all = rows, lost = structure(lost, class = if (padded) "exclude" else "omit"))
+}
+
+# Python's `values` for the rows that were used, named and in R's order; under na.exclude, with NA
+# for the others.
+in_rows <- function(fit, values, padded = isTRUE(fit$inputs$padded)) {
+  rows <- rows_of(fit)$all
+  rows <- rows[padded | fit$rows[rows]]
+  places <- match(rows, which(fit$rows))
+  names <- rownames(fit$inputs$data)[rows]
+  if (is.null(dim(values))) {
+    return(setNames(values[places], names))
+  }
+  `rownames<-`(values[places, , drop = FALSE], names)
+}

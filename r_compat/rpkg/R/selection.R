@@ -3,13 +3,20 @@
 coef.pyvarsel_selection <- function(object, s = NULL, complete = TRUE, ...) {
   no_more(...)
   if (is.null(s)) {
-    aliased <- names(object$coef) %in% object$aliased
-    return(replace(object$coef, aliased, NA)[complete | !aliased])
+    coef <- estimates(object)
+    if (is.null(object$classes)) {
+      return(coef[complete | !is.na(coef)])
+    }
+    labels <- list(object$classes[-1], column_labels(object))
+    coef <- matrix(coef, length(labels[[1]]), byrow = TRUE, dimnames = labels)
+    return(coef[, complete | !is.na(coef[1, ]), drop = FALSE])
   }
   coef <- at_lambda(object, s)$coef
   coef <- coef[rowSums(coef != 0) > 0 | seq_len(nrow(coef)) <= object$intercept, , drop = FALSE]
   if (length(s) > 1) coef else setNames(coef[, 1], rownames(coef))
 }
+
+estimates <- function(fit) replace(fit$coef, names(fit$coef) %in% fit$aliased, NA)
 
 formula.pyvarsel_selection <- function(x, ...) {
   only("env", ...) # which as.formula() passes, and uses only for a formula that has none
@@ -18,7 +25,7 @@ formula.pyvarsel_selection <- function(x, ...) {
 
 nobs.pyvarsel_selection <- function(object, ...) {
   only("use.fallback", ...)
-  object$nobs
+  if (object$family == "cox") object$glance$nevent else object$nobs # as for a coxph
 }
 
 glance.pyvarsel_selection <- function(x, ...) {
@@ -63,7 +70,7 @@ tidy.pyvarsel_selection <- function(
 ) {
   no_more(...)
   table <- x$tidy
-  table$estimate <- unname(coef(x))
+  table$estimate <- unname(estimates(x))
   if (conf.int) {
     columns <- c("statistic", "p.value", "conf.low", "conf.high")
     table[columns] <- with_intervals(x, conf.level, method)[columns]
@@ -71,6 +78,11 @@ tidy.pyvarsel_selection <- function(
   if (exponentiate) {
     ratios <- intersect(c("estimate", "conf.low", "conf.high"), names(table))
     table[ratios] <- exp(table[ratios])
+  }
+  if (!is.null(x$classes)) {
+    labels <- column_labels(x)
+    table$term <- rep_len(labels, nrow(table))
+    table <- cbind(y.level = rep(as.character(x$classes[-1]), each = length(labels)), table)
   }
   table
 }
@@ -112,7 +124,19 @@ print.summary.pyvarsel_selection <- function(x, digits = max(3, getOption("digit
       if (!is.null(adjusted)) {
         table <- cbind(table[, 1:3, drop = FALSE], p.adjusted = adjusted)
       }
-      printCoefmat(table, digits, signif.stars = FALSE, has.Pvalue = TRUE, P.values = TRUE)
+      if (fit$family == "cox") {
+        table <- cbind("Hazard ratio" = exp(table[, 1]), table)
+        table <- table[, c(2, 1, 3:5), drop = FALSE]
+      }
+      printCoefmat(
+        table,
+        digits,
+        signif.stars = FALSE,
+        cs.ind = match(c("Estimate", "Std. Error"), colnames(table)),
+        tst.ind = ncol(table) - 1,
+        has.Pvalue = TRUE,
+        P.values = TRUE
+      )
     }
   }
   cat("\n")
@@ -149,7 +173,9 @@ print_heading <- function(fit) {
     fit$n_candidates,
     " terms, ",
     fit$nobs,
-    " rows\n",
+    " rows",
+    if (fit$family == "cox") paste(",", fit$glance$nevent, "events"),
+    "\n",
     fit$formula,
     "\n",
     sep = ""

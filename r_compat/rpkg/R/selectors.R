@@ -16,7 +16,8 @@ isis_ael <- function(
   max_terms = NULL,
   missing = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   select("isis_ael", environment(), parent.frame())
 }
@@ -37,7 +38,8 @@ sis_ael <- function(
   max_terms = NULL,
   missing = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   select("sis_ael", environment(), parent.frame())
 }
@@ -79,7 +81,7 @@ stepwise <- function(
   if (is.numeric(trace)) {
     trace <- trace > 0
   }
-  if (inherits(formula, "lm")) {
+  if (inherits(formula, c("lm", "coxph", "multinom"))) {
     return(step_from_model(environment(), names(match.call())[-1]))
   }
   select("step", environment(), parent.frame())
@@ -106,7 +108,8 @@ lasso <- function(
   lambda = NULL,
   nfolds = NULL,
   foldid = NULL,
-  s = NULL
+  s = NULL,
+  cluster = NULL
 ) {
   if (base::missing(lam) && (length(lambda) == 1 || !is.null(s))) {
     lam <- NULL
@@ -138,13 +141,14 @@ select <- function(method, call, caller) {
     adjusted <- fit$tidy$p.adjusted
     fit[replaced] <- on_refit("refit", fit, x, list(missing = given$options$missing))[replaced]
     if (!is.null(adjusted)) {
-      intercept <- if (problem$intercept) 0L
+      intercept <- if (kept$intercept) 0L
       before <- c(intercept, problem$assign[problem$assign %in% positions])
-      fit$tidy$p.adjusted <- adjusted[match(c(intercept, positions[chosen$assign]), before)]
+      adjusted <- adjusted[match(c(intercept, positions[chosen$assign]), before)]
+      fit$tidy$p.adjusted <- rep_len(adjusted, nrow(fit$tidy)) # the same for each class
     }
   }
 
-  labels <- coefficient_labels(colnames(chosen$x), kept, chosen$assign)
+  labels <- by_class(coefficient_labels(colnames(chosen$x), kept, chosen$assign), fit$classes)
   fit$aliased <- labels[fit$tidy$term %in% fit$aliased]
   fit$tidy$term <- labels
   fit$coef <- setNames(fit$tidy$estimate, labels)
@@ -161,7 +165,8 @@ select <- function(method, call, caller) {
 # The caller's columns that the chosen model reads, on all rows.
 chosen_data <- function(problem, recipe) {
   if (!is.null(problem$frame)) {
-    return(problem$data[intersect(names(problem$data), c(all.vars(problem$left), recipe$needs))])
+    read <- c(unlist(lapply(c(problem$left, problem$strata), all.vars)), recipe$needs)
+    return(problem$data[intersect(names(problem$data), read)])
   }
   data <- as.data.frame(as.matrix(problem$x[, recipe$positions, drop = FALSE]))
   names(data) <- recipe$columns
@@ -171,13 +176,12 @@ chosen_data <- function(problem, recipe) {
 
 # Have Python fit the columns `x` to the rows of `fit`.
 on_refit <- function(name, fit, x, options) {
+  refit <- without_null(fit$refit[setdiff(names(fit$refit), c("x", "linear", "means", "root"))])
   columns <- list(
     x = x,
-    y = as_numbers(fit$refit$y),
+    refit = lapply(refit, as.array),
     response = fit$response,
-    intercept = fit$intercept
+    intercept = fit$intercept || fit$family == "cox"
   )
-  shared <- lapply(fit$refit[c("weights", "offset")], as_numbers)
-  tests <- list(quasi = !is.null(fit$refit$dispersion), counted = isTRUE(fit$refit$counted))
-  bridge(name, columns, c(options, shared, tests, family = fit$family))
+  bridge(name, columns, c(options, family = fit$family))
 }

@@ -10,7 +10,8 @@ treatment_effect <- function(
   offset = NULL,
   missing = NULL,
   subset = NULL,
-  na.action = NULL
+  na.action = NULL,
+  cluster = NULL
 ) {
   if (is.null(treatment)) {
     refuse("treatment must be the name of one term", kind = "OptionError")

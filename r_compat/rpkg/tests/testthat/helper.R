@@ -30,3 +30,14 @@ expect_same_fit <- function(fit, model, newdata) {
 is_plain <- function(x) {
   !inherits(x, "python.builtin.object") && (!is.list(x) || all(vapply(x, is_plain, NA)))
 }
+
+expect_refusal <- function(code, message) expect_error(code, message, class = "pyvarsel_error")
+
+# `value` as another session would read it.
+restored <- function(value) unserialize(serialize(value, NULL))
+
+expect_drawn <- function(fit) {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_identical(plot(fit), fit)
+}
