@@ -31,13 +31,21 @@ def draw(seed, kind, count=50):
 def selects(seed, kind, count):
     X, y, cluster = draw(seed, kind, count)
     family = "binomial" if kind == "binary" else None
-    chosen, naive = (set(pv.isis_ael(X, y, family=family, cluster=c).positions) for c in (cluster, None))
+    chosen, naive = (
+        set(pv.isis_ael(X, y, family=family, cluster=c).positions) for c in (cluster, None)
+    )
     return chosen == TRUE, len(chosen & TRUE), len(chosen - TRUE), len(naive - TRUE)
 
 
 def selection(args):
     header("Clusters", "Exact", "True terms of 3", "False terms", "False without cluster")
-    for kind, count in ("equal", 50), ("unequal", 50), ("serial", 50), ("binary", 50), ("serial", 15):
+    for kind, count in (
+        ("equal", 50),
+        ("unequal", 50),
+        ("serial", 50),
+        ("binary", 50),
+        ("serial", 15),
+    ):
         row(f"{count}, {kind}", *repeat(args, kind, selects, kind, count).mean(axis=0))
 
 
@@ -61,11 +69,13 @@ def covers(seed, kind, count):
     bounds = [fit.conf_int(method=method).to_numpy()[1:3] for method in ("ael", "t")]
     bounds.append(pv.treatment_effect(X, y, treatment="x0", cluster=cluster).conf_int())
     low, high = np.vstack(bounds).T
-    return (low <= [1, 0.3, 1, 0.3, 1]) & ([1, 0.3, 1, 0.3, 1] <= high)
+    return (low <= [1, 0.3, 1, 0.3, 1]) & (high >= [1, 0.3, 1, 0.3, 1])
 
 
 def coverage(args):
-    header("Clusters", "AEL, cluster's", "AEL, row's", "t, cluster's", "t, row's", "treatment_effect")
+    header(
+        "Clusters", "AEL, cluster's", "AEL, row's", "t, cluster's", "t, row's", "treatment_effect"
+    )
     for kind, count in ("equal", 50), ("serial", 50), ("serial", 15):
         row(f"{count}, {kind}", *repeat(args, kind, covers, kind, count).mean(axis=0))
 

@@ -59,20 +59,22 @@ def equations_of(
     return EfficientScores(Z, response, kind, units)
 
 
-def clustered_root(Z: Matrix, response: Response, eta: Vector, units: Indices) -> Matrix:
+def clustered_root(
+    Z: Matrix, response: Response, eta: Vector, units: Indices, plain: bool = False
+) -> Matrix:
     """L with L L' the clustered covariance; NaN for a coefficient that one cluster determines.
 
-    It is `vcovCL` in R's sandwich, of type HC3: the jackknife. A cluster has no leverage of its own
-    in a joint likelihood, so there it is HC0.
+    It is the jackknife's, which R's sandwich calls HC3. It is HC0 if `plain`, and for a joint
+    likelihood, in which a cluster has no leverage of its own.
     """
-    count = int(units.max()) + 1
-    if isinstance(response, Joint):
-        root, alone = response.covariance_root(Z, eta), None
-        changes = summed(response.scores(Z, eta) @ root, units) * (count / (count - 1)) ** 0.5
-    else:
+    count, alone, joint = int(units.max()) + 1, None, isinstance(response, Joint)
+    root = response.covariance_root(Z, eta)
+    if not joint:
         residuals, weights = response.working(eta)
-        root = (qr := QR(Z, weights)).covariance_root()
-        changes, alone = jackknife(qr.orthonormal, residuals * np.sqrt(weights), units)
+        Q = QR(Z, weights).orthonormal
+        changes, alone = jackknife(Q, residuals * np.sqrt(weights), units)
+    if joint or plain:
+        changes = summed(response.scores(Z, eta) @ root, units) * (count / (count - 1)) ** 0.5
     found = root @ np.transpose(np.linalg.qr(changes, mode="r"))
     if alone is not None:
         found[np.square(root @ alone.T).sum(axis=1) > 1e-8 * np.vecdot(root, root)] = math.nan

@@ -1,6 +1,7 @@
 """Stores whose rows are linear combinations of another store's rows."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +25,14 @@ class Groups:
 
     def sums(self, X: Matrix) -> Matrix:
         return self._adding @ X
+
+    @cached_property
+    def previous(self) -> Indices:
+        """The row before each in its group; for the first, itself."""
+        order = np.argsort(self.codes, kind="stable")
+        later, found = np.diff(self.codes[order]) == 0, np.arange(len(order))
+        found[order[1:][later]] = order[:-1][later]
+        return found
 
     def split(self, X: Matrix) -> tuple[Matrix, Matrix]:
         """Each group's weighted means, and each row less them: exactly 0 if the group is level."""
@@ -67,14 +76,39 @@ class Regrouped(Mapped):
         return self.store.cross((weights * self.map(V.T / weights)).T)
 
 
+class Differenced(Mapped):
+    """Each row less `rho` times the row `previous` to it, scaled so that a constant stays one."""
+
+    def __init__(self, store: Store, previous: Indices, rho: float) -> None:
+        self.store, self.previous, self.shape, self.gain = (
+            store,
+            previous,
+            store.shape,
+            rho / (1 - rho),
+        )
+
+    def map(self, X: Matrix) -> Matrix:
+        return X + self.gain * (X - X[self.previous])
+
+    def take(self, columns: Indices) -> Matrix:
+        return self.map(self.store.take(columns))
+
+    def cross(self, V: Matrix) -> Matrix:
+        passed = np.array([np.bincount(self.previous, v, len(v)) for v in V])
+        return self.store.cross(V + self.gain * (V - passed))
+
+
 class GroupMeans(Mapped):
     """A row for each group."""
 
     def __init__(self, store: Store, groups: Groups) -> None:
         self.store, self.groups, self.shape = store, groups, (len(groups.sizes), store.shape[1])
 
+    def map(self, X: Matrix) -> Matrix:
+        return self.groups.split(X)[0]
+
     def take(self, columns: Indices) -> Matrix:
-        return self.groups.split(self.store.take(columns))[0]
+        return self.map(self.store.take(columns))
 
     def cross(self, V: Matrix) -> Matrix:
         groups = self.groups

@@ -86,7 +86,9 @@ class Refit:
                 root = response.covariance_root(Z, fit.eta)
                 known, root = root.any(axis=1), root * self.dispersion[0] ** 0.5
             else:
-                known, root = self.estimated, clustered_root(Z, response, fit.eta, self.units)
+                plain = not response.is_linear  # R has no jackknife of one Newton step
+                root = clustered_root(Z, response, fit.eta, self.units, plain)
+                known = self.estimated
             errors = np.where(known, np.linalg.norm(root, axis=1), np.nan)
         return FittedModel(
             encoder=self.encoder,

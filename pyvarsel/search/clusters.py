@@ -1,6 +1,6 @@
 """Rows that come in clusters: whitening for the search, and the test that does not trust it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -8,13 +8,85 @@ from scipy.optimize import minimize_scalar
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.linalg.jackknife import jackknife
 from pyvarsel.linalg.qr import QR
-from pyvarsel.matrices.mapped import GroupMeans, Groups, Regrouped
+from pyvarsel.matrices.mapped import Differenced, GroupMeans, Groups, Regrouped
 from pyvarsel.problem import Problem
+from pyvarsel.search.euclidean import mean_is_zero
 from pyvarsel.search.evidence import evidence
 
 
-def variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
-    """The variance of a cluster's effect over that of an error of weight 1, by REML."""
+@dataclass(frozen=True)
+class Correlation:
+    """Errors with an effect of their cluster, and an autoregression along its rows."""
+
+    ratio: float = 0.0  # the variance of that effect, over that of a fresh error of weight 1
+    rho: float = 0.0
+
+    @classmethod
+    def of(cls, linear: Problem, clusters: Indices, terms: Terms, least: float) -> "Correlation":
+        """Estimated at the model `terms`. Rows have no order unless a z of `least` shows one."""
+        rho = _autocorrelation(linear, clusters, terms, least)
+        return cls(_variance_ratio(_differenced(linear, clusters, rho), clusters, terms), rho)
+
+    @property
+    def variance(self) -> float:
+        """Of a row in a new cluster, over that of a fresh error."""
+        return self.ratio + 1 / (1 - self.rho**2)
+
+    def whitened(self, linear: Problem, clusters: Indices) -> Problem:
+        """Generalised least squares, as weighted least squares on other columns.
+
+        Deviations from a cluster's mean are stretched and its weights lowered to match, which
+        leaves the intercept a column of ones.
+        """
+        linear = _differenced(linear, clusters, self.rho)
+        groups = Groups(clusters, linear.response.weights)
+        inflation = 1 + groups.sizes * self.ratio
+        store = Regrouped(linear.columns.store, groups, 1, np.sqrt(inflation))
+        return _mapped(linear, store, groups.weights / inflation[clusters])
+
+
+def cluster_means(linear: Problem, clusters: Indices) -> Problem:
+    """For a response that is the same throughout a cluster, whose rows then only repeat it."""
+    groups = Groups(clusters, linear.response.weights)
+    store = GroupMeans(linear.columns.store, groups)
+    return _mapped(linear, store, groups.sizes / np.bincount(clusters))
+
+
+def _mapped(
+    linear: Problem, store: Regrouped | Differenced | GroupMeans, weights: Vector
+) -> Problem:
+    columns = replace(linear.columns.reweighted(weights), store=store)
+    return linear.regressing(store.map(linear.response.varying()[:, None])[:, 0], columns)
+
+
+def _differenced(linear: Problem, clusters: Indices, rho: float) -> Problem:
+    """The transform of Prais and Winsten."""
+    if not rho:
+        return linear
+    previous = Groups(clusters, weights := linear.response.weights).previous
+    factors = np.where(previous == np.arange(linear.n), 1 - rho**2, (1 - rho) ** 2)
+    return _mapped(linear, Differenced(linear.columns.store, previous, rho), weights * factors)
+
+
+def _autocorrelation(linear: Problem, clusters: Indices, terms: Terms, least: float) -> float:
+    """From rows' differences, which lack the cluster's effect and correlate by (rho - 1) / 2."""
+    weights, rows = linear.response.weights, np.arange(linear.n)
+    previous = Groups(clusters, weights).previous
+    later, third = previous != rows, previous[previous] != previous
+    if third.sum() < 2 * linear.width(terms) + 10:
+        return 0.0
+    both = np.column_stack([linear.matrix(terms), linear.response.varying()])
+    both = (both - both[previous]) / np.sqrt(1 / weights + 1 / weights[previous])[:, None]
+    qr = QR(both[later, :-1], np.ones(later.sum()), both[later, -1])
+    changes = np.zeros(linear.n)
+    changes[later] = both[later, -1] - qr.X @ qr.least_squares()
+    now, before = changes[third], changes[previous][third]
+    rho = 1 + 4 * (now @ before) / (now @ now + before @ before + 1e-300)
+    return min(float(rho), 0.95) if rho > least * (2 / third.sum()) ** 0.5 else 0.0
+
+
+def _variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
+    """By REML."""
     response = linear.response
     groups, y = Groups(clusters, response.weights), response.varying()
     qr = QR(linear.matrix(terms), response.weights, y)
@@ -35,27 +107,6 @@ def variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
     return float(np.exp(best.x) / unit)
 
 
-def whitened(linear: Problem, clusters: Indices, ratio: float) -> Problem:
-    """Generalised least squares, if each cluster adds an effect of this relative variance.
-
-    Deviations from a cluster's mean are stretched and its weights lowered to match, which leaves
-    the intercept a column of ones.
-    """
-    X, groups = linear.columns, Groups(clusters, linear.response.weights)
-    inflation = 1 + groups.sizes * ratio
-    store = Regrouped(X.store, groups, 1, np.sqrt(inflation))
-    columns = replace(X.reweighted(X.weights / inflation[clusters]), store=store)
-    return linear.regressing(store.map(linear.response.varying()[:, None])[:, 0], columns)
-
-
-def cluster_means(linear: Problem, clusters: Indices) -> Problem:
-    """For a response that is the same throughout a cluster, whose rows then only repeat it."""
-    X, groups = linear.columns, Groups(clusters, linear.response.weights)
-    weights = groups.sizes / np.bincount(clusters)
-    columns = replace(X.reweighted(weights), store=GroupMeans(X.store, groups))
-    return linear.regressing(groups.split(linear.response.varying()[:, None])[0][:, 0], columns)
-
-
 def jackknife_evidence(linear: Problem, clusters: Indices, terms: Terms) -> Vector:
     """Each term's evidence by Hotelling's test with the cluster jackknife's covariance.
 
@@ -73,3 +124,13 @@ def jackknife_evidence(linear: Problem, clusters: Indices, terms: Terms) -> Vect
             wald = along @ np.linalg.solve(moves.T @ moves + model.data.floor * np.eye(d), along)
             found[at] = evidence(wald * count * (count - d) / (count - 1) ** 2, d, count - d)
     return found
+
+
+def meets_ordinary_equations(
+    whitened: Problem, linear: Problem, clusters: Indices, terms: Terms
+) -> float:
+    """The p-value that the whitened fit solves those of `linear`, by Euclidean likelihood."""
+    weights, eta = linear.response.weights, linear.matrix(terms) @ whitened.fit(terms).coef
+    residuals = linear.columns.centred(linear.response.varying() - eta) * np.sqrt(weights)
+    scores = Groups(clusters, weights).sums((linear.least_squares(terms).basis * residuals).T)
+    return mean_is_zero(scores.T)

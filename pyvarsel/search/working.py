@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc
 
 from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.mapped import Groups
 from pyvarsel.problem import Problem
-from pyvarsel.search import clusters
+from pyvarsel.search.clusters import Correlation, cluster_means, meets_ordinary_equations
+from pyvarsel.search.euclidean import mean_is_zero
 from pyvarsel.search.robust.score_function import Score, huber_residuals
 from pyvarsel.search.robust.variance import error_spread, row_sizes
 from pyvarsel.search.settings import SearchSettings
@@ -25,6 +25,7 @@ class Working:
     drivers: Terms = ()  # the terms that the errors' spread follows
     dispersion_df: float = np.inf  # on which a GLM's dispersion was estimated
     clusters: Indices | None = None  # of the rows of `judged`, linearised
+    correlation: Correlation | None = None  # by which they were whitened
 
 
 class ErrorModel:
@@ -51,6 +52,9 @@ class ErrorModel:
 
         It does if the errors are independent of the columns. Otherwise it answers another question.
         """
+        if working.correlation and working.clusters is not None and terms:
+            given = working.linear, self.unwhitened(terms).linear, working.clusters, terms
+            return meets_ordinary_equations(*given) > self.settings.same_mean
         if not (self.robust and working.devices and terms):
             return True
         robust, plain = working.linear, self.plain
@@ -59,10 +63,7 @@ class ErrorModel:
             plain.response.y - robust.response.y + fit.residual / np.sqrt(robust.response.weights)
         )
         residuals = plain.columns.centred(residuals) * np.sqrt(plain.response.weights)
-        scores = plain.least_squares(terms).basis * residuals
-        total = scores.sum(axis=1)
-        statistic = total @ np.linalg.lstsq(scores @ scores.T, total)[0]
-        return bool(chdtrc(len(total), statistic) > self.settings.same_mean)
+        return mean_is_zero(plain.least_squares(terms).basis * residuals) > self.settings.same_mean
 
     @cached_property
     def _tied(self) -> bool:
@@ -103,18 +104,30 @@ class ErrorModel:
         pseudo = problem.linear(y + (score(residuals) - residuals) / problem.columns.weights**0.5)
         return Working(pseudo, pseudo, y, (*devices, "pseudo-responses"), moving)
 
-    def _clustered(self, terms: Terms, units: Indices) -> Working:
-        """Least squares stands in for every family here, since a deviance ignores the clusters."""
-        problem, linear = self.problem, self.plain
-        if not problem.response.is_linear:
+    def unwhitened(self, terms: Terms) -> Working:
+        """For clusters. Least squares stands in for a GLM, since a deviance ignores them."""
+        problem, response, units = self.plain, self.problem.response, self.problem.units
+        assert units is not None
+        if response.is_linear:
+            linear = problem.regressing(problem.response.y, problem.columns)
+        else:
             linear = problem.linearised(problem.fit(terms))
-        if problem.response.classes:  # each would need an effect of its own
-            return Working(linear, problem, clusters=units.repeat(problem.response.predictors))
-        if not Groups(units, linear.response.weights).split(problem.response.y[:, None])[1].any():
-            linear, device = clusters.cluster_means(linear, units), "taking the clusters' means"
-            return Working(linear, linear, devices=(device,), clusters=np.arange(linear.n))
-        linear = clusters.whitened(linear, units, clusters.variance_ratio(linear, units, terms))
-        return Working(linear, linear, devices=("whitening within clusters",), clusters=units)
+        judged = problem if response.classes else linear
+        return Working(linear, judged, clusters=units.repeat(response.predictors))
+
+    def _clustered(self, terms: Terms, units: Indices) -> Working:
+        working, response = self.unwhitened(terms), self.problem.response
+        if response.classes:  # each would need an effect of its own
+            return working
+        if not Groups(units, response.weights).split(response.y[:, None])[1].any():
+            linear = cluster_means(working.linear, units)
+            return Working(
+                linear, linear, devices=("clusters' means",), clusters=np.arange(linear.n)
+            )
+        found = Correlation.of(working.linear, units, terms, self.settings.uneven)
+        linear = found.whitened(working.linear, units)
+        device = f"whitening{' for serial correlation' * bool(found.rho)} within clusters"
+        return Working(linear, linear, devices=(device,), clusters=units, correlation=found)
 
     def _linearised(self, terms: Terms, searching: bool) -> Working:
         """A search among many would exploit the most variable counts, so it weights them down."""

@@ -1,6 +1,8 @@
 """The default SIS+AEL and ISIS+AEL: screening builds a pool, and the descent decides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from pyvarsel.search.ranking import marginal_scores, partial_r2, strongest
 from pyvarsel.search.settings import DEFAULTS, SearchSettings
 from pyvarsel.search.shortlist import Shortlist, few_enough
 from pyvarsel.search.working import ErrorModel, Working
+from pyvarsel.selectors import by_clusters
 from pyvarsel.selectors.choice import Choice, Step, steps_through
 from pyvarsel.selectors.descent import Descent, Prices
 from pyvarsel.selectors.rivals import rivals
@@ -23,6 +26,14 @@ from pyvarsel.selectors.second_look import SecondLook
 _NOT_THE_MEAN = (
     "The errors depend on the columns, so a robust fit does not estimate the mean, and least "
     "squares alone chose the terms."
+)
+_BETWEEN = (
+    "Effects within clusters differ from those between them, so the ordinary fit, which mixes the "
+    "two, judged the pool. For effects within clusters, keep their factor in the model."
+)
+_WITHIN = (
+    "Whitening compares rows within clusters, and so shows effects that the ordinary fit, and its "
+    "standard errors, do not. To estimate those effects, keep the clusters' factor in the model."
 )
 _UNCONVERGED = (
     "The likelihood did not converge for {} of the terms, so the ordinary fit judged them."
@@ -52,30 +63,40 @@ def choose(problem: Problem, options: AelOptions, settings: SearchSettings = DEF
     errors = ErrorModel(problem, settings, options.robust)
     pool = _whole(errors, options) or _screened(errors, options)
     if not errors.follows_mean(pool.working, pool.terms):
-        choice = choose(problem, replace(options, robust=False), settings)
-        return replace(choice, notes=[*choice.notes, _NOT_THE_MEAN])
+        if problem.units is None:
+            choice = choose(problem, replace(options, robust=False), settings)
+            return replace(choice, notes=[*choice.notes, _NOT_THE_MEAN])
+        pool = pool._replace(working=errors.unwhitened(pool.terms), note=f"{pool.note} {_BETWEEN}")
 
     descent = Descent(
         pool.working, Prices.of(problem, options.criterion, settings), options.likelihood, settings
     )
     tests, added = descent.run(pool.terms), dict[int, float]()
-    look = SecondLook(errors.plain, pool.working, pool.among, descent.prices.second_look, settings)
-    by_row = problem.units is None and not problem.response.counted  # as its tests assume
-    while settings.second_look and by_row and (found := look(tests.terms)):
+    price, clustered = descent.prices.second_look, problem.units is not None
+    look: Callable[[Terms], dict[int, float]] = (
+        partial(by_clusters.second_look, errors, price)
+        if clustered
+        else SecondLook(errors.plain, pool.working, pool.among, price, settings)
+    )
+    while settings.second_look and not problem.response.counted and (found := look(tests.terms)):
         added |= found
         tests = descent.run(problem.with_margins([*tests.terms, *found]), "second look", added)
 
     terms, paid, devices = tests.terms, descent.paid, pool.working.devices
     own = tuple(sorted(paid.keys() - added.keys()))
     stand_ins, notes, disputed = rivals(tests, pool.among, own, settings), [pool.note], []
-    if added:
+    if clustered:
+        stand_ins = by_clusters.confirmed(stand_ins, pool.working, terms, settings)
+        shown = by_clusters.evidence_in_refit(errors, terms) if devices and own else {}
+        notes += [_WITHIN] * any(shown.get(term, np.inf) < settings.disputed for term in own)
+    elif added:
         plain = ordinary(errors.plain, terms)
         late = tuple(term for term in problem.removable(terms) if term in added)
         stand_ins |= rivals(plain, pool.among, late, settings)
-    if devices and by_row:
+    if devices and not clustered:
         plain = ordinary(errors.plain, terms)
         disputed = [term for term in own if plain.of(term) < settings.disputed]
-        enough = settings.overwhelming * descent.prices.second_look
+        enough = settings.overwhelming * price
         for term in (term for term in own if plain.of(term) < enough):
             paid[term] = min(paid[term], _unflattered(errors, pool, terms, term))
     if devices:

@@ -14,8 +14,8 @@ from pyvarsel.inference.averaging.rotation import Rotation
 from pyvarsel.inference.averaging.scaling import Scaled, Scaling
 from pyvarsel.inference.averaging.settings import DEFAULTS, AverageSettings
 from pyvarsel.problem import Problem
-from pyvarsel.search import clusters
 from pyvarsel.search import settings as search
+from pyvarsel.search.clusters import Correlation
 from pyvarsel.search.working import ErrorModel
 from pyvarsel.selectors.ael import AelOptions, choose
 
@@ -53,14 +53,9 @@ def average(
     scaling, starts = _begin(problem, robust, settings)
     errors, p = ErrorModel(problem, search.DEFAULTS, robust), problem.columns.starts[-1]
     working = errors(starts[0])
-    sound = errors.follows_mean(working, starts[0])
+    sound = problem.units is not None or errors.follows_mean(working, starts[0])
     brief, naming = settings.brief(settings.batches), settings.for_naming(problem.n, p)
-    units, ratio = problem.units, 0.0
-    if units is not None:
-        linear = (
-            problem if problem.response.is_linear else problem.linearised(problem.fit(starts[0]))
-        )
-        ratio = clusters.variance_ratio(linear, units, starts[0])
+    units, correlation = problem.units, working.correlation or Correlation()
     if units is not None and problem.response.is_linear:
         plain = _linear(working.linear, scaling, starts, brief, rng)
         second = evidence = plain.again(naming, rng, starts)
@@ -76,13 +71,15 @@ def average(
         second = evidence if weighted is plain else weighted
     else:
         judged = working.judged if units is None else problem
-        plain = glm.linearised(judged, scaling, starts, settings, rng, ratio).again(brief, rng)
+        plain = glm.linearised(judged, scaling, starts, settings, rng, correlation).again(
+            brief, rng
+        )
         second = evidence = plain.again(naming, rng, starts)
 
     draws = plain.coefficients(settings.draws(p), rng)
     coef = _blended(draws[:, 0], plain, second, settings.second_share, rng)
     variance = plain.sample.draws.variance.mean() * plain.rotation.Z.unit
-    variance *= 1 + ratio if working.linear.n == problem.n else 1  # a new row has a new cluster
+    variance *= correlation.variance
     return Average(
         probability=evidence.probability,
         groups=grow(evidence, settings.purity),

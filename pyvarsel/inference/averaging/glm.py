@@ -19,7 +19,7 @@ from pyvarsel.matrices.products import product
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
 from pyvarsel.responses.glm import Glm
-from pyvarsel.search.clusters import whitened
+from pyvarsel.search.clusters import Correlation
 
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(24)  # for expectations under a normal
 _MASSES /= _MASSES.sum()
@@ -31,11 +31,11 @@ def linearised(
     starts: Sequence[Terms],
     settings: AverageSettings,
     rng: Generator,
-    ratio: float = 0.0,
+    correlation: Correlation,
 ) -> Posterior:
     """The posterior of the last of several short runs, each with a fresh working response.
 
-    `ratio` is the variance of the clusters' effects, if there are any.
+    The `correlation` is that within clusters, if there are any.
     """
     response = problem.response
     assert isinstance(response, Glm)
@@ -47,7 +47,7 @@ def linearised(
     for _ in progress(range(settings.refreshes), "Linearising"):
         linear = problem.linear(pull / weights, weights)
         if problem.units is not None:
-            linear = whitened(linear, problem.units, ratio)
+            linear = correlation.whitened(linear, problem.units)
         rotation = Rotation.of(Scaled(linear.columns, scaling, unit))
         posterior = Posterior.of(linear, rotation, starts, short, rng, 1 / unit, grids)
         starts, grids = posterior.ends
