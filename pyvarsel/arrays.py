@@ -1,15 +1,22 @@
 """Names for the kinds of array that the numerical code passes around."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array, hstack
+
+from pyvarsel.errors import LimitError
+
+MAX_CELLS = 250_000_000  # of any dense matrix that is built
 
 Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Terms = tuple[int, ...]  # terms by their numbers
+Design: TypeAlias = Matrix | csc_array  # a model matrix, which a large factor makes sparse
 
 
 def spans(starts: Indices, terms: Iterable[int]) -> Indices:
@@ -20,3 +27,40 @@ def spans(starts: Indices, terms: Iterable[int]) -> Indices:
     ends = starts[index + 1]
     widths = ends - starts[index]
     return np.repeat(ends - widths.cumsum(), widths) + np.arange(widths.sum())
+
+
+def dense(Z: Design) -> Matrix:
+    if isinstance(Z, np.ndarray):
+        return Z
+    if Z.shape[0] * Z.shape[1] > MAX_CELLS:
+        raise LimitError(
+            f"this needs {Z.shape[1]:,} sparse columns of {Z.shape[0]:,} rows as a dense matrix, "
+            f"and the limit is {MAX_CELLS:,} cells; merge levels or drop terms"
+        )
+    return Z.toarray()
+
+
+def beside(blocks: Sequence[Design]) -> Design:
+    """The columns of all the `blocks`: sparse if those of any are."""
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        return np.hstack(blocks)
+    return hstack([compressed(block) for block in blocks], format="csc")
+
+
+def compressed(Z: Design) -> csc_array:
+    """As `csc_array(Z)`, but several times faster on a matrix with few zeros."""
+    if not isinstance(Z, np.ndarray):
+        return Z
+    stored = Z.T != 0
+    index = np.int32 if Z.size < 2**31 else np.int64
+    rows = np.broadcast_to(np.arange(len(Z), dtype=index), stored.shape)[stored]
+    starts = np.append(0, stored.sum(axis=1).cumsum()).astype(index)
+    return csc_array((Z.T[stored], rows, starts), shape=Z.shape)
+
+
+def scaled(Z: Any, factors: Vector | Mask) -> Any:
+    """A dense, CSC or CSR matrix with each row multiplied by its factor."""
+    if isinstance(Z, np.ndarray):
+        return Z * factors[:, None]
+    each = factors[Z.indices] if Z.format == "csc" else factors.repeat(np.diff(Z.indptr))
+    return type(Z)((Z.data * each, Z.indices, Z.indptr), shape=Z.shape)

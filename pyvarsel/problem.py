@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside
+from pyvarsel.linalg import factored
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.standardised import Standardised
@@ -85,13 +87,19 @@ class Problem:
         X = self.columns.store.take(self.columns.of(terms))
         return np.column_stack([np.ones(self.n), X]) if self.intercept else X
 
-    def fit(self, terms: Iterable[int]) -> Fit:
-        return self.response.fit(self.matrix(terms))
+    def design(self, terms: Collection[int]) -> Design:
+        """As `matrix`, but sparse if a term is large and the response can be fitted so."""
+        if not (self.columns.any_large(terms) and self.response.takes_sparse):
+            return self.matrix(terms)
+        return beside([np.ones((self.n, int(self.intercept))), self.columns.take(terms)])
+
+    def fit(self, terms: Collection[int], start: Vector | None = None) -> Fit:
+        return self.response.fit(self.design(terms), start)
 
     def standardised(self, terms: Iterable[int], bundled: bool = False) -> Standardised:
         """`terms` in memory, for least squares on the response less any offset."""
         y = self.response.varying()
-        return Standardised.read(self.columns, y, terms, self.requires, bundled)
+        return factored.read(self.columns, y, terms, self.requires, bundled)
 
     def shortlist(self, terms: Indices) -> Standardised:
         """As `standardised`, for many terms: in order, each once and bundled with its margins."""
@@ -107,7 +115,7 @@ class Problem:
     def least_squares(self, terms: Terms) -> LeastSquares:
         """The fit on `terms` alone, with a residual for each row."""
         if (known := _latest.get(self)) is None or known[0] != terms:
-            known = _latest[self] = terms, LeastSquares(self.standardised(terms), range(len(terms)))
+            known = _latest[self] = terms, fitted(self.standardised(terms), range(len(terms)))
         return known[1]
 
     def with_response(self, response: Response) -> Problem:
@@ -124,9 +132,12 @@ class Problem:
             return self
         X, patterns, combinations = self.columns, np.zeros(self.n), 1
         for batch in X.batches(np.arange(self.n_terms)):
-            block = X.store.take(X.of(batch))
-            block = block * np.random.default_rng(batch[0]).uniform(1, 2, block.shape[1])
-            values = np.add.reduceat(block, X.widths[batch].cumsum() - X.widths[batch], axis=1)
+            block, widths = X.take(batch), X.widths[batch]
+            mixture = np.random.default_rng(batch[0]).uniform(1, 2, block.shape[1])
+            if X.any_large(batch):  # it is a batch by itself
+                values: Matrix = block @ np.reshape(mixture, (-1, 1))
+            else:
+                values = np.add.reduceat(block * mixture, widths.cumsum() - widths, axis=1)
             patterns += values.sum(axis=1)
             for term, column in zip(batch.tolist(), values.T, strict=True):
                 if combinations <= 2 * self.n and term not in self.requires:

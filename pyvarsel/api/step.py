@@ -109,7 +109,8 @@ def step(
     elif len(first) == problem.n_terms and (direction == "forward" or not first):
         cautions.append(SelectionWarning(_NOTHING_TO_ADD))
     first = tuple(dict.fromkeys((*first, *problem.with_margins((*first, *problem.keep)))))
-    if problem.n * problem.columns.store.shape[1] > MAX_CELLS:
+    X = problem.columns
+    if problem.n * (X.store.shape[1] - X.widths[list(X.large)].sum()) > MAX_CELLS:
         raise LimitError(
             f"step holds its columns in memory, and takes at most {MAX_CELLS:,} cells; "
             "screen them first with isis_ael or sis_ael"

@@ -14,7 +14,7 @@ from pyvarsel.likelihood.efficient import clustered_root
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
 from pyvarsel.search.criteria import ExtendedBIC
-from pyvarsel.search.robust.influence import Influence
+from pyvarsel.search.robust.influence import influence_of
 from pyvarsel.search.settings import DEFAULTS, SearchSettings
 from pyvarsel.search.shortlist import Shortlist
 from pyvarsel.search.working import ErrorModel
@@ -53,7 +53,7 @@ def double_selection(
         (*controls(problem, treatment, settings), treatment),
         problem.matrix([treatment])[:, -1],
     )
-    fit, influence = problem.fit(model), Influence(problem, model)
+    fit, influence = problem.fit(model), influence_of(problem, model)
     if fit.aliased[-1] or influence.residual_df < 1:
         raise DataError("the controls determine the treatment, so its own effect cannot be told")
     if problem.units is not None:
@@ -63,7 +63,7 @@ def double_selection(
         return Effect(float(fit.coef[-1]), float(se), problem.n_units - 1, model[:-1])
     if influence.own_leverage[-1, influence.leverage > 1 - 1e-8].sum() > 1e-8:
         raise DataError("the effect rests on a row that is fitted exactly, so its error is unknown")
-    own = influence.own[-1, 0]  # the part of the treatment that the controls leave, at unit length
+    own = influence.direction(-1)  # what the controls leave of the treatment, at unit length
     spread = np.linalg.norm(own * influence.jackknifed)
-    se = spread / abs(own @ (d * np.sqrt(problem.response.weights)))
+    se = spread / np.abs(np.vdot(own, d * np.sqrt(problem.response.weights)))
     return Effect(float(fit.coef[-1]), float(se), influence.residual_df, model[:-1])

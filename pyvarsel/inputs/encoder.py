@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Matrix, Vector, beside, dense, scaled
 from pyvarsel.errors import DataError
 from pyvarsel.inputs.formula.terms import GivenTerm, Source, Term, Variable
+from pyvarsel.inputs.missing import filled
 from pyvarsel.inputs.tables.table import Numbered, Table, as_array, as_table
 from pyvarsel.inputs.tables.vectors import numbers
 
@@ -41,22 +42,31 @@ class Encoder:
         self, new: Any, offset: Any = None, unseen: str = "raise"
     ) -> tuple[Matrix, Vector]:
         """The model matrix and the offset. An `offset` given here replaces the fit's own."""
+        Z, shift = self.design(new, offset, unseen)
+        return dense(Z), shift
+
+    def design(self, new: Any, offset: Any, unseen: str) -> tuple[Design, Vector]:
+        """As calling it, but the matrix is sparse if a term is large."""
         table, lenient = self.table(new), options.one_of("unseen", unseen, UNSEEN) == "nan"
         unknown = np.zeros(table.n, bool)
         blocks = (
-            self.block(t, table, unknown if lenient else None) for t in range(len(self.terms))
+            self._filled(t, term.design(table, unknown if lenient else None))
+            for t, term in enumerate(self.terms)
         )
-        Z = np.hstack([np.ones((table.n, int(self.intercept))), *blocks])
-        Z[unknown] = np.nan
+        Z = beside([np.ones((table.n, int(self.intercept))), *blocks])
+        if unknown.any():
+            Z = scaled(Z, np.where(unknown, np.nan, 1))
         return Z, self._offset(table, offset)
 
-    def block(self, t: int, table: Table, unseen: Mask | None = None) -> Matrix:
+    def block(self, t: int, table: Table) -> Matrix:
         """The columns of one term."""
-        values = self.terms[t](table, unseen)
+        return self._filled(t, self.terms[t](table))
+
+    def _filled(self, t: int, values: Design) -> Design:
         if self.means is None:
             return values
         first = self.intercept + sum(term.width for term in self.terms[:t])
-        return np.where(np.isnan(values), self.means[first : first + values.shape[1]], values)
+        return filled(values, self.means[first : first + values.shape[1]])
 
     def _offset(self, table: Table, offset: Any) -> Vector:
         if offset is not None and not isinstance(offset, str) and np.ndim(offset) == 0:

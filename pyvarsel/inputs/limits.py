@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from pyvarsel.arrays import MAX_CELLS
 from pyvarsel.errors import LimitError
 
 MAX_LEVELS = 2_000
-MAX_CELLS = 250_000_000
 MAX_BUILT = 200_000
 
 
@@ -17,9 +17,15 @@ def check_levels(count: int, name: str, spelling: str) -> None:
         )
 
 
-def check_columns(n: int, widths: Mapping[str, int]) -> None:
-    """`widths` has the number of columns of each term that must be built."""
-    if (total := sum(widths.values())) > MAX_BUILT or n * total > MAX_CELLS:
+def check_columns(n: int, widths: Mapping[str, int], per_row: Mapping[str, int]) -> None:
+    """`widths` has the number of columns of each term that must be built.
+
+    One that is held sparse has a number of cells `per_row`. A fit then forms the products of its
+    columns with the others', of which no more than n can be independent.
+    """
+    total = sum(widths.values())
+    held = n * sum((dict(widths) | dict(per_row)).values())
+    if total > MAX_BUILT or max(held, min(n, total) * total) > MAX_CELLS:
         raise too_large(n, widths, f"the limits are {MAX_BUILT:,} columns and {MAX_CELLS:,} cells")
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, compressed, scaled
 from pyvarsel.errors import DataError
 from pyvarsel.inputs.formula.catalogue import Catalogue
 from pyvarsel.inputs.syntax import listing
 from pyvarsel.inputs.tables.columns import refuse_infinite, row_name
 from pyvarsel.matrices.dense import Dense
+from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.matrices.store import Joined, Moments, Store
 from pyvarsel.problem import Problem
 
@@ -106,8 +107,7 @@ class Filled(Store):
         return np.hstack([V @ block for block in self._all()])
 
     def take(self, columns: Indices) -> Matrix:
-        block = self.store.take(self.columns[columns])
-        return np.where(np.isnan(block), self.means[columns], block)
+        return filled(self.store.take(self.columns[columns]), self.means[columns])
 
     def rows(self, rows: Indices) -> Store:
         return Filled(self.store.rows(rows), self.columns, self.means)
@@ -116,22 +116,40 @@ class Filled(Store):
         return _blocks(self, np.arange(self.shape[1]))
 
 
+def filled(block: Design, means: Vector) -> Design:
+    """With `means` in place of NaN. In a sparse term, one NaN stands for the whole row."""
+    if isinstance(block, np.ndarray):
+        return np.where(np.isnan(block), means, block)
+    missing = np.isnan(block.sum(axis=1))
+    block = scaled(block, 1.0 - missing)
+    np.nan_to_num(block.data, copy=False)
+    return block + compressed(missing[:, None] * 1.0) @ compressed(means[None])
+
+
 @np.errstate(invalid="ignore")  # R's NA is a signalling NaN
 def fill(problem: Problem, columns: Indices) -> Problem:
     """`problem` with the missing values of `columns` replaced by those columns' weighted means."""
-    means = []
-    for block in _blocks(problem.columns.store, columns):
-        # Measured from a value that occurs, the mean of a constant column is exact.
-        origin = np.nan_to_num(np.fmin.reduce(block))
-        present = problem.response.weights @ ~np.isnan(block)
-        sums = problem.response.weights @ np.nan_to_num(block - origin)
-        means.append(origin + sums / np.where(present > 0, present, 1))
-    p = problem.columns.store.shape[1]
-    places = np.arange(p)
-    places[columns] = p + np.arange(len(columns))
-    filled = Filled(problem.columns.store, columns, np.concatenate(means))
-    store = Joined([problem.columns.store, filled], places)
-    return replace(problem, columns=replace(problem.columns, store=store))
+    X, weights, owners = problem.columns, problem.response.weights, problem.columns.owners(columns)
+    parts, replaced = list[Store](), list[Indices]()
+    for term in sorted(X.large.intersection(owners.tolist())):
+        block, columns = X.take([term]), np.setdiff1d(columns, X.of([term]))
+        present = weights @ ~np.isnan(block.sum(axis=1))
+        sums = weights @ filled(block, np.zeros(block.shape[1]))
+        parts.append(Sparse(filled(block, sums / (present or 1))))
+        replaced.append(X.of([term]))
+    if len(columns):
+        means = [_means(block, weights) for block in _blocks(X.store, columns)]
+        parts.append(Filled(X.store, columns, np.concatenate(means)))
+        replaced.append(columns)
+    places, columns = np.arange(X.store.shape[1]), np.concatenate(replaced)
+    places[columns] = len(places) + np.arange(len(columns))
+    return replace(problem, columns=replace(X, store=Joined([X.store, *parts], places)))
+
+
+def _means(block: Matrix, weights: Vector) -> Vector:
+    # Measured from a value that occurs, the mean of a constant column is exact.
+    origin, present = np.nan_to_num(np.fmin.reduce(block)), weights @ ~np.isnan(block)
+    return origin + weights @ np.nan_to_num(block - origin) / np.where(present > 0, present, 1)
 
 
 def _blocks(store: Store, columns: Indices) -> Iterator[Matrix]:

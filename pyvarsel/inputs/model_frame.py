@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Terms
+from pyvarsel.arrays import Indices, Mask, Terms, beside, compressed
 from pyvarsel.errors import FormulaError, OptionError
 from pyvarsel.inputs.encoder import Encoder, Recipe
 from pyvarsel.inputs.formula.catalogue import Catalogue, TableCatalogue
 from pyvarsel.inputs.formula.coding import as_in_r, interleave
 from pyvarsel.inputs.syntax import backticked, suggestion
+from pyvarsel.matrices.dense import Dense
+from pyvarsel.matrices.sparse import Sparse
+from pyvarsel.matrices.store import Joined
 from pyvarsel.problem import Problem
 
 
@@ -58,7 +61,7 @@ class ModelFrame:
         positions = {name: j for name in names if (j := self.terms.positions.get(name)) is not None}
         means, weights = None, self.problem.response.weights
         if self.recipe.fills:  # filling a column with its mean leaves that mean as it was
-            means = weights @ self.problem.matrix(terms) / weights.sum()
+            means = weights @ self.problem.design(terms) / weights.sum()
         return Encoder(chosen, self.problem.intercept, self.recipe, positions, means)
 
     def find(self, names: Any, argument: str) -> Terms:
@@ -94,13 +97,15 @@ class ModelFrame:
         X, built, blocks = problem.columns, dict(catalogue.built), {}
         for t, change in zip(chosen, as_in_r(model, X.intercept), strict=True):
             if change is not None:
-                built[t], blocks[t] = change[0], X.store.take(X.of([t])) @ change[1]
+                built[t], mapping = change
+                blocks[t] = X.take([t]) @ (compressed(mapping) if t in X.large else mapping)
         if not blocks:
             return self
         changed, widths = np.isin(np.arange(problem.n_terms), list(blocks)), X.widths.copy()
         widths[changed] = [block.shape[1] for block in blocks.values()]
-        kept, block = X.of(np.flatnonzero(~changed)), np.hstack(list(blocks.values()))
-        store = interleave(X.store, kept, block, np.repeat(changed, widths))
+        kept, block = Joined([X.store], X.of(np.flatnonzero(~changed))), beside([*blocks.values()])
+        new = Dense(block) if isinstance(block, np.ndarray) else Sparse(block)
+        store = interleave([kept, new], np.repeat(changed, widths))
         columns = replace(X, store=store, starts=np.append(0, widths.cumsum()))
         catalogue = replace(catalogue, built=built)
         return replace(self, problem=replace(problem, columns=columns), terms=catalogue)

@@ -57,7 +57,7 @@ def read_new_columns(columns: Mapping[str, Sent], levels: Mapping[str, Any]) -> 
 def check_size(n: int, levels: Mapping[str, int], widths: Mapping[str, float]) -> None:
     for name, count in levels.items():
         limits.check_levels(count, name, quote(name))
-    limits.check_columns(n, {name: round(width) for name, width in widths.items()})
+    limits.check_columns(n, {name: round(width) for name, width in widths.items()}, {})
 
 
 def _frame(columns: Mapping[str, Sent]) -> pd.DataFrame:

@@ -83,6 +83,13 @@ class LeastSquares:
         rss = np.maximum((self.rss + rise)[:, None] - fall, 0.0)
         return self._barred(rss), gained - lost[:, None]
 
+    def prefixes(self) -> tuple[list[float], list[int]]:
+        """The RSS and the rank of no members, of the first, of the first two, and so on."""
+        ranks = np.bincount(self.data.owner[self.pivots], minlength=self.data.n_terms)
+        ranks = np.append(0, ranks[list(self.members)].cumsum())
+        rss = self.rss + np.append(self.along**2, 0)[::-1].cumsum()[::-1]
+        return rss[ranks].tolist(), ranks.tolist()
+
     @cached_property
     def losses(self) -> tuple[Vector, Indices]:
         """For each member, the rise in RSS without it (inf for a margin) and the rank lost."""

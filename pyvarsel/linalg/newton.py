@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg import lapack
 
 from pyvarsel.arrays import Mask, Vector
-from pyvarsel.linalg.qr import QR, back_solve
+from pyvarsel.linalg.qr import QR
 
 # Under the logit and log links, a Newton step that moves no linear predictor by more than m
 # lowers the deviance if exp(m) - m - 1 < m^2. Only longer steps need to be checked.
@@ -39,15 +38,11 @@ def newton(
 ) -> Fit:
     """Iterate from the linear predictor `start`. A fall in deviance of `tiny` is none."""
     X, loss = qr.X, model.loss
-    system = np.empty((len(X), qr.rank + 1), order="F")
 
     def direction(eta: Vector, outside: Vector | float = 0.0) -> tuple[Vector, Vector]:
         """Newton's step and the working weights. `outside` is the part of eta yet to be fitted."""
         residual, information = model.observed(eta)
-        root = np.sqrt(information)
-        np.multiply(X, root[:, None], out=system[:, :-1])
-        system[:, -1] = (outside + residual) * root
-        return back_solve(lapack.dgeqrf(system, overwrite_a=True)[0]), information
+        return qr.regress(outside + residual, information), information
 
     coef = direction(start, start - offset)[0]
     linear = X @ coef

@@ -25,24 +25,26 @@ class QR:
             self.shift[1:] = weights @ both[:, 1:] / weights.sum()
             both -= self.shift
         self.root = np.sqrt(weights)[:, None]
-        self.X, self.R = both[:, :k], _triangle(both * self.root)
+        self.X, self.R = both[:, :k], triangle(both * self.root)
 
         lengths = np.sqrt(np.einsum("ij,ij->j", self.R, self.R))
-        rounding = 1e-15 * np.abs(self.shift * self.R[0, 0])
-        # lm measures a column before centring. Followed all the way, a mere shift would alias.
-        raw = np.minimum(np.hypot(lengths, self.shift * self.R[0, 0]), 10 * lengths)
-        floor = np.maximum(ALIASED * raw, rounding)[:k]
-        self.aliased = np.abs(self.R.diagonal()[:k]) <= floor
+        self.aliased = spanned(self.R[:, :k], least_left(lengths, self.shift * self.R[0, 0])[:k])
         if self.aliased.any():
-            self.aliased = _spanned(self.R[:, :k], floor)
             self.X = self.X[:, ~self.aliased]
-            self.R = _triangle(self.R[:, np.append(~self.aliased, True)])
+            self.R = triangle(self.R[:, np.append(~self.aliased, True)])
         self.rank = self.X.shape[1]
 
     def least_squares(self) -> Vector:
         coef = back_solve(self.R)
         coef[:1] += self.shift[-1]
         return coef
+
+    def regress(self, y: Vector, weights: Vector) -> Vector:
+        """The coefficients of another response on `X`, under other weights."""
+        root, system = np.sqrt(weights), np.empty((len(y), self.rank + 1), order="F")
+        np.multiply(self.X, root[:, None], out=system[:, :-1])
+        system[:, -1] = y * root
+        return back_solve(lapack.dgeqrf(system, overwrite_a=True)[0])
 
     def covariance_root(self) -> Matrix:
         """L with L L' = (Z' W Z)^-1. An aliased column has a row of zeros."""
@@ -67,7 +69,7 @@ class QR:
         return full
 
 
-def _triangle(A: Matrix) -> Matrix:
+def triangle(A: Matrix) -> Matrix:
     """The square R of `A = QR`, with rows of zeros below if `A` is wide."""
     k = A.shape[1]
     packed = lapack.dgeqrf(A, lwork=32 * k, overwrite_a=True)[0][:k]
@@ -82,12 +84,21 @@ def back_solve(R: Matrix) -> Vector:
     return lapack.dtrtrs(R[:k, :k], R[:k, k])[0] if k else np.zeros(0)
 
 
-def _spanned(R: Matrix, floor: Vector) -> Mask:
+def least_left(lengths: Vector, shifts: Vector) -> Vector:
+    """The length that must be left of each centred column, given that of what centring took off."""
+    # lm measures a column before centring. Followed all the way, a mere shift would alias.
+    raw = np.minimum(np.hypot(lengths, shifts), 10 * lengths)
+    return np.maximum(ALIASED * raw, 1e-15 * np.abs(shifts))
+
+
+def spanned(R: Matrix, floor: Vector) -> Mask:
     """The columns that earlier ones span, by Gram-Schmidt that passes over each one it finds."""
-    left, spanned = R.copy(), np.ones(R.shape[1], bool)
+    if not (found := np.abs(R.diagonal()) <= floor).any():
+        return found
+    left, found = R.copy(), np.ones(R.shape[1], bool)
     for j in range(R.shape[1]):
         column, later = left[: j + 1, j], left[: j + 1, j + 1 :]
         if np.linalg.norm(column) > floor[j]:
-            spanned[j] = False
+            found[j] = False
             later -= np.outer(column, column @ later / (column @ column))
-    return spanned
+    return found

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector, spans
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, spans
 from pyvarsel.matrices.store import Moments, Store
+
+SPARSE_ROWS = 500  # with fewer, no factor is worth the fixed costs of sparse algebra
+SPARSE_WORK = 2 * 10**7  # nor is one whose dense fit takes fewer than these n k² operations
+
+
+def is_large(n: int, width: int) -> bool:
+    """Whether a factor of `width` columns on `n` rows is better held sparse."""
+    return n >= SPARSE_ROWS and width >= 4 and n * width**2 > SPARSE_WORK
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,22 @@ class Columns:
     @cached_property
     def widths(self) -> Indices:
         return self.original.widths if self.original else np.diff(self.starts)
+
+    @cached_property
+    def large(self) -> frozenset[int]:
+        """The terms that are never made dense: large factors, and their interactions."""
+        if self.n < SPARSE_ROWS or self.starts[-1] == len(self.starts) - 1:
+            return frozenset()
+        held = np.flatnonzero(self.store.sparse[self.starts[:-1]] & (self.widths > 1))
+        return frozenset(t for t in held.tolist() if is_large(self.n, int(self.widths[t])))
+
+    def any_large(self, terms: Iterable[int]) -> bool:
+        return bool(self.large) and not self.large.isdisjoint(terms)
+
+    def take(self, terms: Collection[int]) -> Design:
+        """The columns of `terms`, which are sparse if any term is large."""
+        take = self.store.take_sparse if self.any_large(terms) else self.store.take
+        return take(self.of(terms))
 
     @cached_property
     def moments(self) -> Moments:
@@ -66,8 +90,11 @@ class Columns:
         return np.searchsorted(self.starts, columns, side="right") - 1
 
     def batches(self, terms: Indices) -> list[Indices]:
-        """`terms` in groups of about a million cells."""
+        """`terms` in groups of about a million cells, with each large one by itself."""
         group = self.widths[terms].cumsum() * self.n // 10**6
+        if self.large:
+            large = np.isin(terms, list(self.large))
+            group += 2 * large.cumsum() - large
         return np.split(terms, np.flatnonzero(np.diff(group)) + 1) if len(terms) else []
 
     def centred(self, values: Matrix) -> Matrix:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array
 
-from pyvarsel.arrays import Indices, Matrix, Vector
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector, dense
 from pyvarsel.matrices.store import Moments, Store
 
 
@@ -35,7 +35,14 @@ class Sparse(Store):
         return V @ self.matrix
 
     def take(self, columns: Indices) -> Matrix:
-        return self.matrix[:, columns].toarray(order="F")
+        return dense(self.take_sparse(columns))
 
     def rows(self, rows: Indices) -> Store:
         return Sparse(self.matrix[rows])
+
+    @property
+    def sparse(self) -> Mask:
+        return np.ones(self.shape[1], bool)
+
+    def take_sparse(self, columns: Indices) -> csc_array:
+        return self.matrix[:, columns]

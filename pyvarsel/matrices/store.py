@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array, hstack
 
-from pyvarsel.arrays import Indices, Matrix, Vector
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector, compressed
 
 
 class Moments(NamedTuple):
@@ -52,6 +53,15 @@ class Store(ABC):
     def rows(self, rows: Indices) -> Store:
         """A view of these rows, in increasing order. The others may hold anything."""
 
+    @property
+    def sparse(self) -> Mask:
+        """The columns that are held without their zeros."""
+        return np.zeros(self.shape[1], bool)
+
+    def take_sparse(self, columns: Indices) -> csc_array:
+        """As `take`, but columns that are held sparse are never made dense."""
+        return compressed(self.take(columns))
+
 
 class Joined(Store):
     """Several stores side by side, showing only `columns` of the whole, in that order."""
@@ -68,14 +78,30 @@ class Joined(Store):
         return np.hstack([part.cross(V) for part in self.parts]).take(self.columns, axis=1)
 
     def take(self, columns: Indices) -> Matrix:
-        wanted = self.columns[columns]
-        taken = np.empty((self.shape[0], len(wanted)), order="F")
-        for part in self.parts:
-            here = (wanted >= 0) & (wanted < part.shape[1])
-            if here.any():
-                taken[:, here] = part.take(wanted[here])
-            wanted = wanted - part.shape[1]
+        taken = np.empty((self.shape[0], len(columns)), order="F")
+        for part, here, own in self._found(columns):
+            taken[:, here] = part.take(own)
         return taken
 
     def rows(self, rows: Indices) -> Store:
         return Joined([part.rows(rows) for part in self.parts], self.columns)
+
+    @property
+    def sparse(self) -> Mask:
+        return np.concatenate([part.sparse for part in self.parts])[self.columns]
+
+    def take_sparse(self, columns: Indices) -> csc_array:
+        blocks, places = [csc_array((self.shape[0], 0))], [np.empty(0, np.intp)]
+        for part, here, own in self._found(columns):
+            blocks.append(part.take_sparse(own))
+            places.append(np.flatnonzero(here))
+        return hstack(blocks, format="csc")[:, np.concatenate(places).argsort()]
+
+    def _found(self, columns: Indices) -> Iterator[tuple[Store, Mask, Indices]]:
+        """Each part that has some of `columns`, which they are, and their numbers there."""
+        wanted = self.columns[columns]
+        for part in self.parts:
+            here = (wanted >= 0) & (wanted < part.shape[1])
+            if here.any():
+                yield part, here, wanted[here]
+            wanted = wanted - part.shape[1]

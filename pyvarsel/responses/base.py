@@ -10,7 +10,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.errors import OptionError
 from pyvarsel.linalg.newton import Fit
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.sparse_qr import decompose
 from pyvarsel.matrices.columns import Columns
 
 LACK_OF_FIT = 0.01  # the level at which a dispersion is taken to be other than the family's
@@ -43,6 +43,7 @@ class Response(ABC):
     most_levels: ClassVar[float] = 0  # of a factor that will do
     takes_offset: ClassVar[bool] = True
     takes_strata: ClassVar[bool] = False
+    takes_sparse: ClassVar[bool] = False  # whether its fits take a sparse model matrix
     has_intercept: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # least squares is the exact fit: the fast path
     # A GLM under its canonical link, as the lasso, averaging and the exact profile assume.
@@ -149,7 +150,7 @@ class Response(ABC):
 
     def aliased(self, Z: Matrix) -> Mask:
         """The columns that add nothing to earlier ones."""
-        return QR(Z, self.weights).aliased
+        return decompose(Z, self.weights).aliased
 
     def scores(self, Z: Matrix, eta: Vector) -> Matrix:
         """Each row's contribution to the score."""
@@ -157,7 +158,7 @@ class Response(ABC):
 
     def covariance_root(self, Z: Matrix, eta: Vector) -> Matrix:
         """L with L L' the inverse of the information. An aliased column has a row of zeros."""
-        return QR(Z, self.working(eta)[1]).covariance_root()
+        return decompose(Z, self.working(eta)[1]).covariance_root()
 
     def restricted(self, Z: Matrix, free: Mask, coef: Vector) -> Fit:
         """The fit with the coefficients outside `free` held at `coef`. `Z` has full rank."""

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.arrays import Design, Vector
 from pyvarsel.linalg.newton import Fit
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.sparse_qr import decompose
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.links import IDENTITY
 
 
 class Gaussian(Response):
     name, link = "gaussian", IDENTITY
-    is_linear, known_dispersion = True, False
+    is_linear, known_dispersion, takes_sparse = True, False, True
 
     @staticmethod
     def mean(eta: Vector) -> Vector:
@@ -34,8 +34,8 @@ class Gaussian(Response):
         n = len(self.y)
         return float(np.log(self.weights).sum() - n * np.log(2 * np.pi * np.e * deviance / n)) / 2
 
-    def fit(self, Z: Matrix, start: Vector | None = None) -> Fit:
-        qr = QR(Z, self.weights, self.varying())
+    def fit(self, Z: Design, start: Vector | None = None) -> Fit:
+        qr = decompose(Z, self.weights, self.varying())
         coef = qr.least_squares()
         eta = qr.X @ coef + self.offset
         return Fit(qr.restore(coef), qr.aliased, eta, self.deviance(eta))

@@ -6,13 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.arrays import Design, Vector
 from pyvarsel.linalg.newton import FAR, Fit, newton
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.sparse_qr import decompose
 from pyvarsel.responses.base import Response
 
 
 class Glm(Response):
+    takes_sparse = True
+
     @abstractmethod
     def start(self) -> Vector:
         """A linear predictor close to `y`, from which to iterate."""
@@ -39,11 +41,11 @@ class Glm(Response):
         """Whether ever larger multiples of `linear` would fit every row exactly."""
         return False
 
-    def fit(self, Z: Matrix, start: Vector | None = None) -> Fit:
+    def fit(self, Z: Design, start: Vector | None = None) -> Fit:
         return self._iterated(Z, start, 1e-10 * (1 + self.y.mean()))
 
-    def _iterated(self, Z: Matrix, start: Vector | None, tiny: float) -> Fit:
-        qr = QR(Z, self.weights)
+    def _iterated(self, Z: Design, start: Vector | None, tiny: float) -> Fit:
+        qr = decompose(Z, self.weights)
         if qr.rank == 0:
             return Fit(np.zeros(Z.shape[1]), qr.aliased, self.offset, self.deviance(self.offset))
         if start is not None and np.abs(start).max() < FAR:
@@ -52,7 +54,7 @@ class Glm(Response):
                 return fit
         return newton(self, qr, self.weights, self.offset, self.start(), tiny)
 
-    def finite_fit(self, Z: Matrix) -> Fit:
+    def finite_fit(self, Z: Design) -> Fit:
         """Under separation Firth's, which maximises `log L + log det(information) / 2`.
 
         Each round is an ordinary fit to rows that have gained imagined events.
@@ -61,7 +63,7 @@ class Glm(Response):
             return limit
         eta = self.start()
         for _ in range(500):
-            fit = self.with_prior(QR(Z, self.working(eta)[1]).leverages()).fit(Z, eta)
+            fit = self.with_prior(decompose(Z, self.working(eta)[1]).leverages()).fit(Z, eta)
             settled, eta = bool(np.abs(fit.eta - eta).max() < 1e-8), fit.eta
             if settled:
                 break

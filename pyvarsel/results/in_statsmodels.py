@@ -11,7 +11,7 @@ import pandas as pd
 import patsy
 from statsmodels.base.data import PandasData
 
-from pyvarsel.arrays import Mask, Matrix
+from pyvarsel.arrays import Mask, Matrix, dense
 from pyvarsel.inputs.encoder import Encoder
 from pyvarsel.results.refit import Refit
 
@@ -20,7 +20,7 @@ def to_statsmodels(refit: Refit, response: str, formula: str) -> Any:
     # statsmodels would spread a coefficient over the columns that are aliased with it.
     used, classes = refit.estimated[: refit.Z.shape[1]], refit.response.classes
     labels = [x.removeprefix(f"{classes[1]}:") for x in refit.labels] if classes else refit.labels
-    exog = pd.DataFrame(refit.Z, columns=labels[: len(used)]).loc[:, used]
+    exog = pd.DataFrame(dense(refit.Z), columns=labels[: len(used)]).loc[:, used]
     result = refit.response.to_statsmodels(pd.Series(refit.response.y, name=response), exog)
     coding = _Coding(refit.encoder, list(exog.columns), used)
     result.model.formula, result.model.data.coding = formula, coding

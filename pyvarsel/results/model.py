@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from pyvarsel import options
-from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Mask, Matrix, Vector
 from pyvarsel.errors import OptionError, SelectionWarning, warn
 from pyvarsel.inputs.encoder import Encoder
 from pyvarsel.inputs.tables import vectors
 from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.responses.base import Response
 from pyvarsel.results import wald
+
+_CELLS = 2**22  # of the new rows times the covariance's root, formed at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +39,16 @@ class FittedModel:
     def penalised(self) -> bool:
         return self.std_error is None
 
-    def encode(self, new: Any, offset: Any, unseen: str = "raise") -> tuple[Matrix, Vector]:
+    def encode(self, new: Any, offset: Any, unseen: str = "raise") -> tuple[Design, Vector]:
         """The model matrix and the offset of new rows."""
         if self.encoder is None:
             raise OptionError(
                 "this result was stored without the coding of its factors, transforms or offset, "
                 "so it cannot predict; fit it again, and store it with save or --save"
             )
-        return self.encoder(new, offset, unseen)
+        return self.encoder.design(new, offset, unseen)
 
-    def predictor(self, Z: Matrix, offset: Vector) -> Vector:
+    def predictor(self, Z: Design, offset: Vector) -> Vector:
         if not self.classes:
             return Z @ self.coef + offset
         if offset.any():
@@ -74,7 +76,7 @@ class FittedModel:
             vectors.numbers(weights, "weights", as_table(new, "the new data"))
         )
 
-    def bands(self, Z: Matrix, eta: Vector, alpha: float, weights: Any = None) -> Matrix:
+    def bands(self, Z: Design, eta: Vector, alpha: float, weights: Any = None) -> Matrix:
         """Intervals for the linear predictor; given their `weights`, for new responses."""
         if self.root is None:
             raise OptionError(
@@ -82,7 +84,9 @@ class FittedModel:
                 if self.penalised
                 else "this result was stored without its covariance; store it with save or --save"
             )
-        variance = np.square(Z @ self.root).sum(axis=1)
+        step, variance = _CELLS // (Z.shape[0] + 1) + 1, np.zeros(Z.shape[0])
+        for first in range(0, self.root.shape[1], step):
+            variance += np.square(Z @ self.root[:, first : first + step]).sum(axis=1)
         return self.wald(
             eta, np.sqrt(variance + (0 if weights is None else self.sigma**2 / weights)), alpha
         )

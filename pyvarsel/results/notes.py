@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms
+from pyvarsel.arrays import Indices, Terms, scaled
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.syntax import listing
 from pyvarsel.linalg.standardised import duplicates
+from pyvarsel.matrices.columns import Columns
 from pyvarsel.problem import Problem
 from pyvarsel.results.refit import Refit
 from pyvarsel.selectors.choice import Choice
@@ -74,13 +75,28 @@ def _twins(problem: Problem, terms: Terms) -> dict[int, list[int]]:
     suspects = np.unique(X.owners(np.flatnonzero(near & (X.squares > 0))))
     found: dict[int, list[int]] = {}
     for batch in X.batches(suspects):
-        ours, theirs = problem.standardised(terms), problem.standardised(batch)
+        if X.any_large(batch):
+            for term in X.large.intersection(terms):
+                if _repeats(X, int(batch[0]), term):
+                    found.setdefault(term, []).append(int(batch[0]))
+            continue
+        ours = problem.standardised([term for term in terms if term not in X.large])
+        theirs = problem.standardised(batch)
         i, j = np.nonzero(duplicates(ours.columns, theirs.columns))
         pairs = zip(ours.terms[ours.owner[i]], batch[theirs.owner[j]], strict=True)
         for (term, twin), shared in sorted(Counter(pairs).items()):
             if shared >= X.widths[term] == X.widths[twin]:
                 found.setdefault(term, []).append(twin)
     return dict(sorted(found.items()))
+
+
+def _repeats(X: Columns, twin: int, term: int) -> bool:
+    """Whether two large terms have the same columns, in any order."""
+    if X.widths[twin] != X.widths[term]:
+        return False
+    A, B = (scaled(X.take([t]), np.sqrt(X.weights)) for t in (term, twin))
+    A, B = (Z * np.sqrt((Z**2).sum(axis=0)).clip(1e-150) ** -1 for Z in (A, B))
+    return duplicates(A.T, B.T).sum() >= X.widths[term]
 
 
 def _listing(names: Sequence[str], which: Indices | Sequence[int]) -> str:

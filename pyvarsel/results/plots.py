@@ -164,7 +164,7 @@ def _coefficients(conf_int: Callable[..., Any], fit: Record, ax: Axes) -> None:
     if not len(columns):
         canvas.blank(ax, "Coefficients", "No term was selected")
         return
-    spread = np.tile(refit.Z.std(axis=0), refit.response.predictors)
+    spread = np.tile(refit.spreads, refit.response.predictors)
     spread[spread == 0] = 1
     effects = refit.fit.coef * spread
     shown = np.sort(columns[np.argsort(-np.abs(effects[columns]))[:ROWS]])

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Terms, Vector, dense, scaled
 from pyvarsel.errors import ConvergenceWarning, warn
 from pyvarsel.inputs.encoder import Encoder
 from pyvarsel.inputs.model_frame import ModelFrame
+from pyvarsel.inputs.tables.table import as_store
 from pyvarsel.likelihood.calibration import FullModel
 from pyvarsel.likelihood.efficient import AnyEquations, clustered_root, equations_of
 from pyvarsel.likelihood.intervals import bounds
@@ -26,7 +27,7 @@ class Refit:
 
     encoder: Encoder
     labels: list[str]
-    Z: Matrix
+    Z: Design
     response: Response
     fit: Fit
     penalised: bool
@@ -38,7 +39,7 @@ class Refit:
         """Fit `terms`, or take the penalised `coef` as they are."""
         n = frame.problem.n
         # A copy, since a view would follow the caller's data and keep all of it alive.
-        Z, response = frame.problem.matrix(terms), frame.problem.response.subsample(np.arange(n))
+        Z, response = frame.problem.design(terms), frame.problem.response.subsample(np.arange(n))
         if coef is None:
             fit = response.finite_fit(Z)
         else:
@@ -55,8 +56,14 @@ class Refit:
         return (self.fit.coef != 0) | (np.arange(len(self.labels)) < self.encoder.intercept)
 
     @property
+    def spreads(self) -> Vector:
+        """Each column's standard deviation."""
+        n, store = self.Z.shape[0], as_store(self.Z)
+        return np.sqrt(store.moments(np.ones(n)).squares / n)
+
+    @property
     def df_residual(self) -> int:
-        return len(self.Z) * self.response.predictors - int(self.estimated.sum())
+        return self.Z.shape[0] * self.response.predictors - int(self.estimated.sum())
 
     @property
     def test_df(self) -> float:
@@ -81,13 +88,13 @@ class Refit:
     def model(self) -> FittedModel:
         response, fit, errors, root = self.response, self.fit, None, None
         if not self.penalised:
-            Z = self.Z * self.estimated[: self.Z.shape[1]]
+            Z = scaled(self.Z.T, self.estimated[: self.Z.shape[1]]).T
             if self.units is None:
                 root = response.covariance_root(Z, fit.eta)
                 known, root = root.any(axis=1), root * self.dispersion[0] ** 0.5
             else:
                 plain = not response.is_linear  # R has no jackknife of one Newton step
-                root = clustered_root(Z, response, fit.eta, self.units, plain)
+                root = clustered_root(dense(Z), response, fit.eta, self.units, plain)
                 known = self.estimated
             errors = np.where(known, np.linalg.norm(root, axis=1), np.nan)
         return FittedModel(
@@ -106,7 +113,7 @@ class Refit:
 
     @cached_property
     def _likelihood(self) -> tuple[AnyEquations, FullModel]:
-        Z = self.Z[:, self.estimated[: self.Z.shape[1]]]
+        Z = dense(self.Z[:, self.estimated[: self.Z.shape[1]]])
         equations = equations_of(Z, self.response, units=self.units)
         return equations, FullModel(equations)
 
@@ -118,7 +125,7 @@ class Refit:
             at = equations.profile(free := np.arange(k) != j)
             statistic = full(free).statistic(at) if calibrated else at.statistic
             found[column] = statistic**0.5 if at.converged else 0.0
-        rest = len(self.Z) - k if self.units is None else self.test_df
+        rest = self.Z.shape[0] - k if self.units is None else self.test_df
         df = max(rest, 1) if calibrated else np.inf
         return np.sign(self.fit.coef) * found, 2 * stdtr(df, -found)
 
@@ -135,8 +142,13 @@ class Refit:
     @cached_property
     def statistics(self) -> dict[str, float]:
         """Measures of fit under broom's names, with AIC and BIC as R's `AIC` and `BIC`."""
-        n, df, deviance, response = len(self.Z), self.df_residual, self.fit.deviance, self.response
-        null = response.fit(self.Z[:, : self.encoder.intercept]).deviance
+        n, df, deviance, response = (
+            self.Z.shape[0],
+            self.df_residual,
+            self.fit.deviance,
+            self.response,
+        )
+        null = response.fit(dense(self.Z[:, : self.encoder.intercept])).deviance
         left = deviance / null if null > 0 else np.nan
         adjusted = 1 - left * (n - self.encoder.intercept) / df if df > 0 else np.nan
         parameters = int(self.estimated.sum()) + (not response.known_dispersion)

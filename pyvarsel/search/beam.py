@@ -7,6 +7,7 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.compiled import kernel
+from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.linalg.kernels import copy, extend, gains, project
 from pyvarsel.linalg.least_squares import LeastSquares
 
@@ -17,6 +18,9 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
     Sets are compared by RSS times `cost[rank]`, and no rank passes the end of `cost`. Yields, for
     each size, the best set's added terms, its RSS and its rank. A step is one thin matrix product.
     """
+    if isinstance(start, Absorbed):
+        yield from start.forward(width, cost)
+        return
     data, (cross, blocks) = start.data, start.remainder
     columns, starts, (m, n) = data.columns, data.starts, data.columns.shape
     bases, residuals = start.basis[None].copy(), start.residual[None]

@@ -3,10 +3,21 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from pyvarsel.arrays import Matrix
+from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.linalg import gram
+from pyvarsel.linalg.absorbed import Absorbed
+from pyvarsel.linalg.least_squares import LeastSquares
 
 
 def mean_is_zero(scores: Matrix) -> float:
     """The p-value by Euclidean likelihood. `scores` has a column for each sampling unit."""
     total = scores.sum(axis=1)
     return float(chdtrc(len(total), total @ np.linalg.lstsq(scores @ scores.T, total)[0]))
+
+
+def is_orthogonal(residuals: Vector, model: LeastSquares) -> float:
+    """The same for the normal equations of `model`, at other `residuals` than its own."""
+    if not isinstance(model, Absorbed):
+        return mean_is_zero(model.basis * residuals)
+    statistic = gram.quadratic_form(model.basis.gram(residuals**2), model.basis @ residuals)
+    return float(chdtrc(model.rank, statistic))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
 from pyvarsel.arrays import Terms, Vector
-from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.problem import Problem
 
@@ -50,16 +50,14 @@ class Tests:
         self.fit: Fit | None = None
         if not problem.response.is_linear:
             start = parent.fit.eta if parent and parent.fit else None
-            self.fit = problem.response.fit(problem.matrix(terms), start)
+            self.fit = problem.fit(terms, start)
             self.model = self.linear.least_squares(terms)
         elif parent is None:
             whole = problem.least_squares(terms)
             data = whole.data.compressed()
-            self.model = whole if data is whole.data else LeastSquares(data, whole.members)
+            self.model = whole if data is whole.data else fitted(data, whole.members)
         else:
-            self.model = LeastSquares(
-                parent.model.data, parent.model.data.local(terms), parent.model
-            )
+            self.model = fitted(parent.model.data, parent.model.data.local(terms), parent.model)
 
     def without(self, term: int) -> "Tests":
         return Tests(
@@ -107,7 +105,7 @@ class Tests:
             return self.wald[which]
         for at in set(which) - self._exact.keys():
             rest = self.terms[:at] + self.terms[at + 1 :]
-            smaller = self.problem.response.fit(self.problem.matrix(rest), self.fit.eta)
+            smaller = self.problem.fit(rest, self.fit.eta)
             df = np.count_nonzero(~self.fit.aliased) - np.count_nonzero(~smaller.aliased)
             self._exact[at] = smaller.deviance - self.fit.deviance, int(df)
         rise, lost = np.reshape([self._exact[at] for at in which], (-1, 2)).T

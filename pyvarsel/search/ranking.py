@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector, scaled
+from pyvarsel.linalg.absorbed import Absorbed, fitted
 from pyvarsel.linalg.kernels import ALIASED
 from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.stacked import Stacked, StackedColumns
 from pyvarsel.problem import Problem
 
@@ -30,13 +32,10 @@ def partial_r2(
         return _over_predictors(problem, problem.columns.store, given)
     X, responses = problem.columns, [problem.response.varying(), *others]
     if given or others:
-        basis = problem.least_squares(given).basis
         residuals = np.array([X.centred(y) for y in responses]) * np.sqrt(X.weights)
-        residuals -= residuals @ basis.T @ basis
-        cosines = np.square(X.correlate(np.concatenate([residuals, basis])))
-        overlap = cosines[len(responses) :].sum(axis=0)
+        cosines, overlap = _beside(X, problem.least_squares(given), residuals)
         unexplained = 1 - overlap
-        shares = pooled(cosines[: len(responses)], axis=0)
+        shares = pooled(cosines, axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
     else:
         shares, overlap = problem.correlation**2, np.zeros(len(problem.correlation))
@@ -87,6 +86,19 @@ def strongest(problem: Problem, shares: Vector, df: Indices, count: int) -> Indi
     return top
 
 
+def _beside(X: Columns, model: LeastSquares, responses: Matrix) -> tuple[Matrix, Vector]:
+    """Each column's squared cosines with what `model` leaves of `responses`, and with the model."""
+    basis = model.basis
+    residuals = responses - (basis @ responses.T).T @ basis
+    if not isinstance(model, Absorbed):
+        cosines = np.square(X.correlate(np.concatenate([residuals, basis])))
+        return cosines[: len(responses)], cosines[len(responses) :].sum(axis=0)
+    root, batches = np.sqrt(X.weights), X.batches(np.arange(len(X.widths)))
+    explained = [np.square(basis @ scaled(X.take(batch), root)).sum(axis=0) for batch in batches]
+    overlap = np.concatenate(explained) / np.where(X.squares > 0, X.squares, np.inf)
+    return np.square(X.correlate(residuals)), overlap
+
+
 def _over_predictors(problem: Problem, stacked: Stacked, given: Terms) -> Ranking:
     """Taking each row's weight as a multiple of one matrix leaves a plain ranking for each."""
     roots, scores = stacked.roots, stacked.scores(problem.least_squares(given).residual[None])[0]
@@ -104,9 +116,9 @@ def _jointly(
 ) -> tuple[Matrix, Indices]:
     """Factors and interactions, each fitted whole and with its margins."""
     data = problem.standardised([*given, *terms], bundled=True)
-    shares = np.zeros((len(responses), len(terms)))
+    shares, own = np.zeros((len(responses), len(terms))), slice(len(given), len(given) + len(terms))
     for at, y in enumerate(responses):
-        model = LeastSquares(data.responding(problem.columns, y), range(len(given)))
+        model = fitted(data.responding(problem.columns, y), range(len(given)))
         rss, df = model.additions()
-        shares[at] = np.maximum(1 - rss[len(given) :] / model.rss, 0) if model.rss > 0 else 0
-    return shares, df[len(given) :]
+        shares[at] = np.maximum(1 - rss[own] / model.rss, 0) if model.rss > 0 else 0
+    return shares, df[own]

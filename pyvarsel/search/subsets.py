@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.problem import Problem
@@ -39,11 +40,11 @@ class Search:
     ) -> None:
         n, self.settings = min(data.distinct_rows(), problem.n_units), settings
         self.data = data = data.compressed()
-        self.base = LeastSquares(data, data.local(problem.keep if forced is None else forced))
+        self.base = fitted(data, data.local(problem.keep if forced is None else forced))
         df = n - problem.intercept - self.base.rank
         self.criterion = kind(n, df, self.base.rss, data.floor, problem.n_candidates, settings)
         self.most_terms = problem.n_terms if problem.max_terms is None else problem.max_terms
-        self.most_rank = self.base.rank + max(min(df - 2, len(data.columns)), 0)
+        self.most_rank = self.base.rank + max(min(df - 2, int(data.starts[-1])), 0)
         # Sets of one size but of unlike rank are compared by generalised cross-validation.
         self.cost = np.maximum(df + self.base.rank - np.arange(self.most_rank + 1.0), 1) ** -2
         self.by_size: dict[int, Subset] = {}
@@ -81,7 +82,7 @@ class Search:
     def from_all(self) -> None:
         """Terms that matter only together show in the model that has them all, if there is one."""
         data, n = self.data, self.criterion.n
-        if data.n_terms >= self.criterion.candidates and 0 < 2 * len(data.columns) < n:
+        if data.n_terms >= self.criterion.candidates and 0 < 2 * data.starts[-1] < n:
             full = self._model(range(data.n_terms))
             rss = full.removals()[0]
             self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
@@ -99,12 +100,9 @@ class Search:
         """The way to `terms`, the most needed first, and then on through the larger models met."""
         rises = self._model(self.data.local(terms)).removals()[0]
         model = self._model(sorted(self.data.local(terms), key=rises.item, reverse=True))
-        ranks = np.bincount(self.data.owner[model.pivots], minlength=self.data.n_terms)
-        ranks = np.append(0, ranks[list(model.members)].cumsum()).tolist()
-        rss = (model.rss + np.append(model.along**2, 0)[::-1].cumsum()[::-1]).tolist()
         subsets = [
-            Subset(self._score(rss[rank], rank, size), model.members[:size], rss[rank], rank)
-            for size, rank in enumerate(ranks)
+            Subset(self._score(rss, rank, size), model.members[:size], rss, rank)
+            for size, (rss, rank) in enumerate(zip(*model.prefixes(), strict=True))
             if size >= len(self.base.members)
         ]
         larger = [self.by_size[size] for size in sorted(self.by_size) if size > len(terms)]
@@ -123,7 +121,7 @@ class Search:
             patience = min(settings.patience, settings.noise_climb * beyond if narrow else np.inf)
             if beyond >= reach or (beyond > 1 and score > lowest + patience):
                 break
-        model = LeastSquares(self.data, members, start)
+        model = fitted(self.data, members, start)
         while (spare := len(model.members) - len(self.best.terms)) > 0:
             weakest_first = [model.members[at] for at in self._rises(model).argsort(kind="stable")]
             if narrow and set(weakest_first[spare:]) == set(self.best.terms):
@@ -188,7 +186,7 @@ class Search:
 
     def _model(self, members: Iterable[int], parent: LeastSquares | None = None) -> LeastSquares:
         whole = self.data.with_margins([*self.base.members, *members])
-        return LeastSquares(self.data, whole, parent)
+        return fitted(self.data, whole, parent)
 
     def _record(self, model: LeastSquares) -> float:
         return self._note(model.members, model.rss, model.rank)

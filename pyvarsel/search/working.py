@@ -10,9 +10,9 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.mapped import Groups
 from pyvarsel.problem import Problem
 from pyvarsel.search.clusters import Correlation, cluster_means, meets_ordinary_equations
-from pyvarsel.search.euclidean import mean_is_zero
+from pyvarsel.search.euclidean import is_orthogonal
 from pyvarsel.search.robust.score_function import Score, huber_residuals
-from pyvarsel.search.robust.variance import error_spread, row_sizes
+from pyvarsel.search.robust.variance import error_spread, likely_drivers, row_sizes
 from pyvarsel.search.settings import SearchSettings
 
 
@@ -63,7 +63,7 @@ class ErrorModel:
             plain.response.y - robust.response.y + fit.residual / np.sqrt(robust.response.weights)
         )
         residuals = plain.columns.centred(residuals) * np.sqrt(plain.response.weights)
-        return mean_is_zero(plain.least_squares(terms).basis * residuals) > self.settings.same_mean
+        return is_orthogonal(residuals, plain.least_squares(terms)) > self.settings.same_mean
 
     @cached_property
     def _tied(self) -> bool:
@@ -87,11 +87,12 @@ class ErrorModel:
         least = (settings.score_gain + (0 if searching else model.rank)) / df
         heavy = _far_from_normal(model, least, settings)
         residuals = huber_residuals(model.basis, model.residual) if heavy else model.residual
-        drivers = model.data.columns
+        drivers, owners = likely_drivers(model.data, residuals, settings)
+        unlisted = int(model.data.starts[-1]) - len(drivers)
         if len(drivers) > 1:
             drivers = np.vstack([drivers, model.data.y - residuals])
-        spread, driving = error_spread(residuals, self._sizes, drivers / np.sqrt(weights), settings)
-        owners = model.data.terms[model.data.owner]
+        drivers = drivers / np.sqrt(weights)
+        spread, driving = error_spread(residuals, self._sizes, drivers, settings, unlisted)
         moving = tuple(sorted({int(owners[j]) for j in driving if j < len(owners)}))
         if spread is not None:
             problem, devices = problem.linear(y, weights / spread**2), ["row weights"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyvarsel.arrays import Terms
 from pyvarsel.likelihood.pool import Pool, allowed, profiles, subsets
-from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.standardised import Standardised
 
 ENUMERATED = 7  # the most optional terms whose subsets are all tried
@@ -112,7 +112,7 @@ class _Search:
             return tuple(terms[member] for member in members)
 
         self.attempt(keep)
-        model = LeastSquares(data, kept)
+        model = fitted(data, kept)
         path = [model]
         while len(model.members) != self.problem.max_terms:
             if np.isinf((rss := model.additions()[0]).min()):
@@ -128,7 +128,7 @@ class _Search:
         start = None
         while start != self.best.terms:
             start = self.best.terms
-            model = LeastSquares(data, [terms.index(term) for term in start])
+            model = fitted(data, [terms.index(term) for term in start])
             leaving = [m for m in np.argsort(model.removals()[0]) if m in model.members]
             leaving = [member for member in leaving if member not in kept][:PROMISING]
             entering = [m for m in np.argsort(model.additions()[0]) if m not in model.members]

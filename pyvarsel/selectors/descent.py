@@ -20,7 +20,7 @@ from pyvarsel.likelihood.profile import ceiling
 from pyvarsel.problem import Problem
 from pyvarsel.search.clusters import jackknife_evidence
 from pyvarsel.search.evidence import Tests, evidence
-from pyvarsel.search.robust.influence import Influence
+from pyvarsel.search.robust.influence import Influence, influence_of
 from pyvarsel.search.settings import SearchSettings
 from pyvarsel.search.working import Working
 from pyvarsel.selectors.choice import Step
@@ -128,7 +128,7 @@ class Descent:
             yield from (("clusters", at, robust[at]) for at in sorted(order, key=robust.item))
         if self.working.clusters is not None or tests.problem.response.counted:
             return
-        influence = Influence(tests.linear, tests.terms)
+        influence = influence_of(tests.linear, tests.terms)
         _, whole, without = influence.without_best_row
         for at in order:
             if whole[at] ** 0.5 - without[at] ** 0.5 > self.settings.influential:

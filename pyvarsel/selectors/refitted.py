@@ -18,6 +18,7 @@ from functools import cached_property
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg.absorbed import Absorbed, fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
 from pyvarsel.responses.glm import Glm, Response
@@ -38,7 +39,7 @@ class Refitted:
         self, problem: Problem, members: Iterable[int], k: float | None, start: Vector | None = None
     ) -> None:
         self.problem, self.members, self.k = problem, tuple(map(int, members)), k
-        self.fit = problem.response.fit(problem.matrix(self.members), start)
+        self.fit = problem.fit(self.members, start)
         self.rank = int((~self.fit.aliased).sum()) - problem.intercept
         self.converged = self.fit.converged  # and so did every neighbour that was tried
         self._tried: dict[int, Refitted] = {}
@@ -101,12 +102,14 @@ class Refitted:
         if self.fit.separated or not self.fit.converged:
             return None
         working = self.problem.linearised(self.fit)
-        model = LeastSquares(working.standardised(range(working.n_terms)), self.members)
+        model = fitted(working.standardised(range(working.n_terms)), self.members)
         return (model, working.response.weights) if model.rank == self.rank else None
 
 
 def _entering(model: LeastSquares, terms: Terms) -> Matrix:
     """What each term adds to the fitted values."""
+    if isinstance(model, Absorbed):
+        return np.array([model.residual - model.add(term).residual for term in terms])
     data = model.data
     new = data.columns[data.starts[list(terms)]]
     new -= new @ model.basis.T @ model.basis
@@ -118,5 +121,8 @@ def _entering(model: LeastSquares, terms: Terms) -> Matrix:
 
 def _leaving(model: LeastSquares, terms: Terms) -> Matrix:
     """What dropping each term adds to the fitted values."""
-    own = model.leaving[list(map(model.members.index, terms))]
+    places = list(map(model.members.index, terms))
+    if isinstance(model, Absorbed):
+        return -model.own_fits[places]
+    own = model.leaving[places]
     return -np.einsum("td,tdk->tk", own @ model.along, own) @ model.basis

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyvarsel.arrays import Indices, Terms
-from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.search.evidence import Tests, evidence
 from pyvarsel.search.settings import SearchSettings
 
@@ -19,7 +19,7 @@ def rivals(
     if data.requires:  # a rival takes just one place, so its margins must be in already
         data = tests.linear.standardised(data.terms)
     listed, data = data.terms, data.compressed()
-    model = LeastSquares(data, data.local(terms))
+    model = fitted(data, data.local(terms))
     (rss, change), (without, lost) = model.swaps(), model.removals()
     found: dict[int, Terms] = dict.fromkeys(which, ())
     for term in which:

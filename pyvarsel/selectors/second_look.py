@@ -13,7 +13,7 @@ from pyvarsel.arrays import Indices, Terms
 from pyvarsel.problem import Problem
 from pyvarsel.search.criteria import ExtendedBIC
 from pyvarsel.search.evidence import evidence, ordinary
-from pyvarsel.search.robust.influence import Influence
+from pyvarsel.search.robust.influence import influence_of
 from pyvarsel.search.settings import SearchSettings
 from pyvarsel.search.subsets import Search
 from pyvarsel.search.working import Working
@@ -59,7 +59,7 @@ class SecondLook:
         if not (new := [term for term in self.problem.removable(model) if term not in old]):
             return {}
         tests, found = ordinary(self.problem, model), {}
-        influence, inflation = Influence(tests.linear, model), np.ones(len(model))
+        influence, inflation = influence_of(tests.linear, model), np.ones(len(model))
         if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
             weights = self.working.judged.response.weights
             inflation = influence.inflation(self.problem.response.weights / weights)

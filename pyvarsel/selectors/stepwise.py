@@ -9,6 +9,7 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Terms, Vector
 from pyvarsel.errors import DataError
+from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
 from pyvarsel.selectors.refitted import Refitted, has_bounds
@@ -52,7 +53,7 @@ def stepwise(
     model: LeastSquares | Refitted
     refitted = None
     if problem.response.is_linear:
-        model = LeastSquares(problem.standardised(range(problem.n_terms)).compressed(), start)
+        model = fitted(problem.standardised(range(problem.n_terms)).compressed(), start)
         # Updates cannot resolve a column that is all but aliased, and that lm would still fit.
         if not model.full_rank:
             refitted = Refitted(problem, start, None)
@@ -74,7 +75,7 @@ def stepwise(
             start = tuple(t for t in start if t != term)
         if start != model.members:
             model = (
-                LeastSquares(model.data, start)
+                fitted(model.data, start)
                 if isinstance(model, LeastSquares)
                 else Refitted(problem, start, penalty, model.fit.eta)
             )

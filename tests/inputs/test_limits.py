@@ -24,10 +24,11 @@ TALL = pd.DataFrame({"x0": ROWS % 7.0, "many": ROWS // 2, "g": ROWS % 1999, "h":
         ("(" * 5000 + "x1" + ")" * 5000, WIDE, "50 deep"),
         ("I(" + "+".join(WIDE.columns) + ")", WIDE, "at most 400"),
         ("factor(many)", TALL, "100,000 levels"),
-        ("factor(g)", TALL, "cells"),
+        ("C(g, Sum)", TALL, "cells"),
+        ("factor(g):factor(h % 10)", TALL, "cells"),
         ("factor(g):factor(h)", TALL[:2000], "200,000 columns"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals_come_before_the_memory_is_taken(right, data, message):
     tracemalloc.start()

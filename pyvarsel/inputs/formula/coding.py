@@ -12,13 +12,16 @@ from itertools import combinations
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Terms
+from pyvarsel.arrays import Indices, Mask, Matrix, Terms, beside, spans
 from pyvarsel.inputs import limits
 from pyvarsel.inputs.formula.catalogue import Catalogue, TableCatalogue
 from pyvarsel.inputs.formula.resolve import Formula
 from pyvarsel.inputs.formula.terms import Term, Variable
+from pyvarsel.inputs.tables.columns import Reading
 from pyvarsel.inputs.tables.table import side_by_side
+from pyvarsel.matrices.columns import is_large
 from pyvarsel.matrices.dense import Dense
+from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.matrices.store import Store
 
 
@@ -65,40 +68,66 @@ def code(formula: Formula, rows: Mask) -> Candidates:
         full = tuple(v in factors and v not in spanned for v in product)
         built[t] = Term(tuple(learnt[v][0] for v in product), full)
 
-    widths = {t: term.width for t, term in built.items()}
-    block, end = _allocate(store.shape[0], built, widths), 0
-    with np.errstate(over="ignore", invalid="ignore"):
-        for t, term in built.items():
-            block[:, end : end + widths[t]] = term.matrix(learnt[v][1] for v in products[t])
-            end += widths[t]
     columns = np.append(np.where(mains < p, mains, -1), np.full(len(formula.interactions), -1))
-    all_widths = np.ones(len(columns), np.intp)
-    all_widths[list(widths)] = list(widths.values())
-    is_plain = np.append(plain, np.zeros(len(formula.interactions), bool))
+    readings = {t: [learnt[v][1] for v in product] for t, product in products.items()}
+    widths, sources = np.ones(len(columns), np.intp), np.zeros(len(columns), np.intp)
+    widths[list(built)] = [term.width for term in built.values()]
+    stores = [store]
+    for which, made in _stores(store.shape[0], built, readings):
+        sources[which] = len(stores)
+        stores.append(made)
     return Candidates(
         TableCatalogue(table.names, table.positions, columns.astype(np.intp), built),
-        interleave(store, np.arange(store.shape[1]), block, np.repeat(~is_plain, all_widths)),
-        np.append(0, all_widths.cumsum()),
+        interleave(stores, sources.repeat(widths)),
+        np.append(0, widths.cumsum()),
         requires,
     )
 
 
-def interleave(store: Store, kept: Indices, block: Matrix, is_new: Mask) -> Store:
-    """The columns of `block` where `is_new`, and between them the `kept` columns of `store`."""
-    if not len(kept):
-        return Dense(block)
-    places = np.empty(len(is_new), np.intp)
-    places[~is_new], places[is_new] = kept, store.shape[1] + np.arange(block.shape[1])
-    return side_by_side([store, Dense(block)], places)
+def interleave(stores: Sequence[Store], sources: Indices | Mask) -> Store:
+    """Each column is the next one of the store that `sources` names."""
+    places = sources.argsort(kind="stable").argsort()
+    return side_by_side([store for store in stores if store.shape[1]], places)
 
 
-def _allocate(n: int, built: Mapping[int, Term], widths: Mapping[int, int]) -> Matrix:
-    named = {built[t].name: width for t, width in widths.items()}
-    limits.check_columns(n, named)
+def stored_by_term(X: Store, starts: Indices) -> Store:
+    """A ready-made model matrix, held as `code` holds its own: only large terms are sparse."""
+    n, widths = X.shape[0], np.diff(starts)
+    blocks = {}
+    for t in np.flatnonzero(widths > 1).tolist():
+        if is_large(n, int(widths[t])):
+            block = X.take_sparse(spans(starts, [t]))
+            if 4 * np.count_nonzero(np.nan_to_num(block.data)) <= n * widths[t]:
+                blocks[t] = block
+    if not blocks:
+        return X
+    is_sparse = np.isin(np.arange(len(widths)), list(blocks)).repeat(widths)
+    rest = Dense(X.take(np.flatnonzero(~is_sparse)))
+    return interleave([rest, Sparse(beside([*blocks.values()]))], is_sparse)
+
+
+def _stores(
+    n: int, built: Mapping[int, Term], readings: Mapping[int, list[Reading]]
+) -> list[tuple[list[int], Store]]:
+    """The built terms that are held dense and those that are held sparse, with their stores."""
+    sparse = [t for t, term in built.items() if term.is_sparse(n)]
+    full, stores = sorted(built.keys() - sparse), list[tuple[list[int], Store]]()
+    widths = {term.name: term.width for term in built.values()}
+    limits.check_columns(n, widths, {built[t].name: built[t].per_row for t in sparse})
     try:
-        return np.empty((n, sum(widths.values())), order="F")
+        with np.errstate(over="ignore", invalid="ignore"):
+            if full:
+                block, end = np.empty((n, sum(built[t].width for t in full)), order="F"), 0
+                for t in full:
+                    values = built[t].matrix(readings[t])
+                    block[:, end : (end := end + values.shape[1])] = values
+                stores.append((full, Dense(block)))
+            if sparse:
+                blocks = [built[t].sparse(readings[t]) for t in sparse]
+                stores.append((sparse, Sparse(beside(blocks))))
     except MemoryError as error:
-        raise limits.too_large(n, named, "that is more than memory holds") from error
+        raise limits.too_large(n, widths, "that is more than memory holds") from error
+    return stores
 
 
 def as_in_r(model: Sequence[Term], intercept: bool) -> Iterator[tuple[Term, Matrix] | None]:

@@ -10,8 +10,9 @@ from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
-from pyvarsel.arrays import Mask, Matrix
+from pyvarsel.arrays import Design, Mask, Matrix
 from pyvarsel.errors import DataError, FormulaError
 from pyvarsel.inputs.limits import check_levels
 from pyvarsel.inputs.syntax import quote
@@ -26,6 +27,7 @@ from pyvarsel.inputs.tables.columns import (
     relevelled,
 )
 from pyvarsel.inputs.tables.table import Table
+from pyvarsel.matrices.columns import is_large
 
 _UNSEEN = 'the fit has not seen (unseen="nan" gives NaN for such rows); it knows'
 
@@ -118,6 +120,18 @@ class Variable:
         coding = self.coding(full)
         return np.vstack([coding, np.full(coding.shape[1], np.nan)])[reading.codes]
 
+    def indicates(self, full: bool) -> bool:
+        """Whether its columns are indicators, of which a row has at most one."""
+        return self.levels is not None and (full or self.contrasts is None)
+
+    def entries(self, reading: Reading, full: bool) -> tuple[Matrix, Any]:
+        """The values that each row may have beside zeros, and their columns."""
+        if not (self.indicates(full) and isinstance(reading, Factor)):
+            values = self.matrix(reading, full)
+            return values, np.broadcast_to(np.arange(values.shape[1]), values.shape)
+        columns = reading.codes[:, None].astype(np.intp) - (not full)
+        return np.where(absent(reading)[:, None], np.nan, columns >= 0), columns.clip(0)
+
 
 def _contrasts(contrast: Any, levels: list[Any], name: str) -> tuple[list[str], Matrix | None]:
     if len(levels) == 1:  # a column of zeros, which is then reported as constant
@@ -182,8 +196,36 @@ class Term:
         pairs = zip(self._codings(), readings, strict=True)
         return reduce(_row_products, (v.matrix(reading, full) for (v, full), reading in pairs))
 
+    @property
+    def per_row(self) -> int:
+        """The most columns in which a row is not zero."""
+        return math.prod(len(v.labels(f)) for v, f in self._codings() if not v.indicates(f))
+
+    def is_sparse(self, n: int) -> bool:
+        return is_large(n, self.width) and 4 * self.per_row <= self.width
+
+    def sparse(self, readings: Iterable[Reading]) -> csc_array:
+        """As `matrix`, but a row that lacks a value has NaN in the first column alone."""
+        values, columns, width = np.ones((1, 1)), np.zeros((1, 1), np.intp), 1
+        for (variable, full), reading in zip(self._codings(), readings, strict=True):
+            more, places = variable.entries(reading, full)
+            values = _row_products(values, more)
+            columns = _row_products(columns, width * places, np.add)
+            width *= len(variable.labels(full))
+        missing = np.isnan(values).any(axis=1)
+        values[missing], values[missing, 0], columns[missing, 0] = 0, np.nan, 0
+        stored = values != 0
+        starts = np.append(0, stored.sum(axis=1).cumsum()).astype(np.int32)
+        parts = values[stored], columns[stored].astype(np.int32), starts
+        return csr_array(parts, shape=(len(values), width)).tocsc()
+
     def __call__(self, table: Table, unseen: Mask | None = None) -> Matrix:
         return self.matrix(variable.read(table, unseen) for variable in self.variables)
+
+    def design(self, table: Table, unseen: Mask | None = None) -> Design:
+        """As calling it, but sparse if it is large."""
+        build = self.sparse if self.is_sparse(table.n) else self.matrix
+        return build(variable.read(table, unseen) for variable in self.variables)
 
     def recoded(self, full: Sequence[bool], order: Sequence[int]) -> tuple[Term, Matrix]:
         """This term with contrasts where `full` is false, and then its variables in `order`.
@@ -203,9 +245,9 @@ class Term:
         return zip(self.variables, self.full, strict=True)
 
 
-def _row_products(fast: Matrix, slow: Matrix) -> Matrix:
-    products = slow[:, :, None] * fast[:, None, :]
-    return products.reshape(len(fast), fast.shape[1] * slow.shape[1])
+def _row_products(fast: Any, slow: Any, times: np.ufunc = np.multiply) -> Any:
+    products = times(slow[:, :, None], fast[:, None, :])
+    return products.reshape(len(slow), fast.shape[1] * slow.shape[1])
 
 
 @dataclass(frozen=True)
@@ -230,3 +272,5 @@ class GivenTerm:
 
     def __call__(self, table: Table, unseen: Mask | None = None) -> Matrix:
         return np.column_stack([as_numbers(table.read(name), name) for name in self.columns])
+
+    design = __call__

@@ -5,6 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.linalg import gram
+from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.problem import Problem
 from pyvarsel.search.evidence import evidence
 
@@ -26,6 +28,14 @@ class Influence:
     @cached_property
     def own_leverage(self) -> Matrix:
         return np.einsum("tdi,tdi->ti", self.own, self.own)
+
+    def direction(self, at: int) -> Vector:
+        """The one that a single column provides."""
+        return self.own[at, 0]
+
+    def own_fits(self) -> tuple[Matrix, Vector]:
+        """What the fitted values lose without each term, and its sum of squares."""
+        return np.einsum("td,tdi->ti", self.along, self.own), np.vecdot(self.along, self.along)
 
     @property
     def jackknifed(self) -> Vector:
@@ -70,8 +80,8 @@ class Influence:
         Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
         """
         model, floor, room = self.model, self.model.data.floor, 1 + 1e-9 - self.leverage
-        residuals = model.residual + np.einsum("td,tdi->ti", self.along, self.own)
-        rise = np.vecdot(self.along, self.along)
+        lost, rise = self.own_fits()
+        residuals = model.residual + lost
         smaller = np.maximum(model.rss - model.residual**2 / room, floor)
         ratios = ((model.rss + rise)[:, None] - residuals**2 / (room + self.own_leverage)) / smaller
         rows, rest = ratios.argmin(axis=1), self.residual_df
@@ -80,13 +90,47 @@ class Influence:
         return rows, whole, without
 
 
+class SparseInfluence(Influence):
+    """The same beside large factors, whose directions are too many to form."""
+
+    model: Absorbed
+
+    def __init__(self, problem: Problem, model: Absorbed) -> None:
+        self.model, self.leverage = model, model.qr.leverages()
+        self.df = np.array([len(own) for own in model.own])
+        self.residual_df = problem.n - problem.intercept - model.rank
+
+    @cached_property
+    def own_leverage(self) -> Matrix:
+        return np.array([self.model.qr.basis.leverages(own) for own in self.model.own])
+
+    def direction(self, at: int) -> Vector:
+        return self.model.own[at][0] @ self.model.basis
+
+    def own_fits(self) -> tuple[Matrix, Vector]:
+        return self.model.own_fits, np.vecdot(self.model.own_fits, self.model.own_fits)
+
+    @cached_property
+    def sandwich(self) -> Vector:
+        model, basis = self.model, self.model.qr.basis
+        meat = basis.gram(self.jackknifed**2 + model.data.floor + 1e-12 * model.rss)
+        along = basis @ model.data.y
+        return np.array([gram.quadratic_form(own @ meat @ own.T, own @ along) for own in model.own])
+
+
+def influence_of(problem: Problem, terms: Terms) -> Influence:
+    if isinstance(model := problem.least_squares(terms), Absorbed):
+        return SparseInfluence(problem, model)
+    return Influence(problem, terms)
+
+
 def supported(problem: Problem, terms: Terms, price: float) -> Terms:
     """`terms`, less those that cannot pay `price` without their best row.
 
     Among thousands of heavy-tailed columns, some spike will fall on the largest residual.
     """
     while free := list(map(terms.index, problem.removable(terms))):
-        paid = Influence(problem, terms).without_best_row[2][free]
+        paid = influence_of(problem, terms).without_best_row[2][free]
         if paid.min() >= price:
             break
         terms = tuple(np.delete(terms, free[paid.argmin()]).tolist())

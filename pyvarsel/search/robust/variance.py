@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from pyvarsel.arrays import Matrix, Vector
+from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.linalg import kernels
+from pyvarsel.linalg.factored import Factored
+from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.matrices.columns import Columns
+from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.problem import Problem
 from pyvarsel.search.robust.score_function import median
 from pyvarsel.search.settings import SearchSettings
@@ -37,13 +41,36 @@ def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
     return sizes - sizes.mean() if sizes.std() > settings.alike_sizes else None
 
 
+def likely_drivers(
+    data: Standardised, residuals: Vector, settings: SearchSettings
+) -> tuple[Matrix, Indices]:
+    """The columns that the errors' spread may follow, and their terms.
+
+    Of those of large factors, only the few that follow it best are made dense.
+    """
+    if not isinstance(data, Factored):
+        return data.columns, data.terms[data.owner]
+    X, large, distance = data.X, data.terms[data.is_large], np.abs(residuals - median(residuals))
+    Z, level = X.take(large), _level(distance + 1e-300)
+    stores = (Columns(Sparse(z), np.arange(z.shape[1] + 1), np.ones(X.n)) for z in (Z, abs(Z)))
+    strength = np.max([np.abs(each.correlate(level[None])[0]) for each in stores], axis=0)
+    best = X.of(large)[np.argsort(-strength, kind="stable")[: 4 * settings.variance_drivers]]
+    rows = np.vstack([data.columns, X.store.take(best).T * np.sqrt(X.weights)])
+    return rows, X.owners(np.append(X.of(data.terms[~data.is_large]), best))
+
+
 def error_spread(
-    residuals: Vector, sizes: Vector | None, drivers: Matrix, settings: SearchSettings
+    residuals: Vector,
+    sizes: Vector | None,
+    drivers: Matrix,
+    settings: SearchSettings,
+    unlisted: int = 0,
 ) -> tuple[Vector | None, list[int]]:
     """Each row's relative error sd, or None if there is no sign that it varies; and its drivers.
 
     The log sd is a multiple, up to 1, of the rows' log `sizes`, plus multiples of those `drivers`
     (one per row), or of their distances from their means, that pay an extended BIC's price.
+    That price also counts the `unlisted` ones, which were less likely.
     """
     if sizes is None and not len(drivers):
         return None, []
@@ -60,7 +87,7 @@ def error_spread(
     for _ in range(settings.variance_drivers if len(features) else 0):
         level = _level(distance * np.exp(-log_sd))
         wald = (features @ level) ** 2 / (level @ level + 1e-300)
-        if wald.max() > np.log(n) + 2 * np.log(len(features)) + 2:
+        if wald.max() > np.log(n) + 2 * np.log(len(features) + 2 * unlisted) + 2:
             chosen.append(int(wald.argmax()))
         if not chosen:
             break

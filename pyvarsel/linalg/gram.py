@@ -1,0 +1,111 @@
+"""Square roots of large Gram matrices, which may be sparse and singular."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from pyvarsel.arrays import Design, Indices, Matrix, Vector, dense, scaled
+
+SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
+_PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
+
+
+def of(F: Any) -> Design:
+    """F'F, which is dense if that makes it quicker to use."""
+    G = F.T @ F
+    return G.toarray() if 10 * G.nnz > G.shape[0] ** 2 else G
+
+
+def root(G: Matrix, squares: Vector) -> tuple[Matrix, Indices]:
+    """L with L L' = G and a column for each unit of rank, and the rows that form its triangle.
+
+    What is left of a column of G is measured against its entry in `squares`. Columns with much
+    left go first, since a small pivot magnifies the rounding in all later ones.
+    """
+    scale = np.where(squares > 0, squares, np.inf) ** -0.5
+    L, pivots, left = np.zeros(G.shape), list[int](), G.diagonal() * scale**2
+    while len(waiting := np.flatnonzero(left > SPANNED)):
+        waiting, rank = waiting[np.argsort(-left[waiting], kind="stable")], len(pivots)
+        panel, earlier = waiting[:_PANEL], L[waiting, :rank]
+        block = G[panel][:, waiting] * scale[panel, None] * scale[waiting]
+        block -= earlier[:_PANEL] @ earlier.T
+        least = max(left.max() / 1000, SPANNED)
+        lower, order, new, _ = lapack.dpstrf(block[:, :_PANEL], tol=least, lower=True)
+        order = order[:new] - 1
+        L[waiting, rank : rank + new] = found = solved(lower[:new, :new], block[order]).T
+        left[waiting] -= np.vecdot(found, found)
+        left[panel[order if new else 0]] = 0
+        pivots += panel[order].tolist()
+    L = L[:, : len(pivots)]
+    L *= np.sqrt(squares.clip(0))[:, None]
+    return L, np.array(pivots, np.intp)
+
+
+def quadratic_form(G: Matrix, x: Vector) -> float:
+    """x' G^-1 x, by a generalised inverse."""
+    L, pivots = root(G, G.diagonal())
+    return float(np.square(solved(L[pivots], x[pivots, None])).sum())
+
+
+def orthonormal(V: Matrix) -> Matrix:
+    """Orthonormal rows with the span of those of `V`."""
+    L, pivots = root(V @ V.T, np.vecdot(V, V))
+    return solved(L[pivots], V[pivots])
+
+
+class SparseCholesky:
+    """The factor L of the Gram matrix of sparse columns, with those that others span left out.
+
+    The levels of one factor share no row, so their block is diagonal and needs no factorising.
+    The longest such run of columns goes first, and only what it leaves of the others is dense.
+    """
+
+    def __init__(self, G: Design) -> None:
+        squares, self.size = G.diagonal(), G.shape[0]
+        in_run = np.zeros(self.size, bool)
+        in_run[_longest_diagonal_run(G)] = True
+        self.run, rest = np.flatnonzero(in_run & (squares > 0)), np.flatnonzero(~in_run)
+        self.scale = squares[self.run, None] ** -0.5
+        links: Any = scaled(G[self.run][:, rest], self.scale[:, 0])
+        left = dense(G[rest][:, rest])
+        left -= dense(links.T @ links)
+        left, pivots = root(left, squares[rest])
+        self.rest, self.links = rest[pivots], links[:, pivots]
+        self.lower = np.ascontiguousarray(left[pivots])
+        self.rank = len(self.run) + len(self.rest)
+
+    def forward(self, products: Matrix) -> Matrix:
+        """L^-1 `products`: from products with the columns to orthonormal coordinates."""
+        first = products[self.run] * self.scale
+        return np.vstack([first, solved(self.lower, products[self.rest] - self.links.T @ first)])
+
+    def back(self, coordinates: Matrix) -> Matrix:
+        """L'^-1 `coordinates`: the columns' coefficients, with zeros for those left out."""
+        coef, split = np.zeros((self.size, coordinates.shape[1])), len(self.run)
+        coef[self.rest] = later = solved(self.lower, coordinates[split:], transposed=True)
+        coef[self.run] = (coordinates[:split] - self.links @ later) * self.scale
+        return coef
+
+
+def _longest_diagonal_run(G: Design) -> slice:
+    start = np.zeros(G.shape[0] + 1, np.intp)  # of the run that ends before each column
+    if isinstance(G, np.ndarray):
+        start[1:] = (np.tril(G != 0, -1) * np.arange(1, len(G) + 1, dtype=np.int32)).max(
+            1, initial=0
+        )
+    else:
+        i, j = np.array(G.nonzero(), np.intp)
+        np.maximum.at(start, j[i < j] + 1, i[i < j] + 1)
+    start = np.maximum.accumulate(start)
+    end = int((np.arange(len(start)) - start).argmax())
+    return slice(start[end], end)
+
+
+def solved(lower: Matrix, B: Matrix, transposed: bool = False) -> Matrix:
+    """`lower`^-1 B, or with its transpose, a panel of columns at a time."""
+    X, upper = np.array(B, order="F"), np.asfortranarray(lower.T)
+    for first in range(0, X.shape[1] if len(X) else 0, _PANEL):
+        part = X[:, first : first + _PANEL]
+        part[:] = blas.dtrsm(1.0, upper, part, trans_a=not transposed, overwrite_b=True)
+    return X
