@@ -118,6 +118,14 @@ class Problem:
             known = _latest[self] = terms, fitted(self.standardised(terms), range(len(terms)))
         return known[1]
 
+    def dense_least_squares(self, terms: Terms) -> LeastSquares:
+        """The same with its basis formed, however large the terms."""
+        if not self.columns.any_large(terms):
+            return self.least_squares(terms)
+        y = self.response.varying()
+        data = Standardised.read(self.columns, y, terms, self.requires, bundled=False)
+        return LeastSquares(data, range(len(terms)))
+
     def with_response(self, response: Response) -> Problem:
         return replace(self, response=response, columns=self.columns.reweighted(response.weights))
 

@@ -112,7 +112,7 @@ def jackknife_evidence(linear: Problem, clusters: Indices, terms: Terms) -> Vect
 
     It is infinite for a term too wide for so few clusters to judge.
     """
-    model, count = linear.least_squares(terms), int(clusters.max()) + 1
+    model, count = linear.dense_least_squares(terms), int(clusters.max()) + 1
     weights = linear.response.weights
     ones: Matrix = np.sqrt(weights / weights.sum())[None][: linear.intercept]
     changes = jackknife(np.vstack([model.basis, ones]).T, model.residual, clusters)[0]
@@ -132,5 +132,5 @@ def meets_ordinary_equations(
     """The p-value that the whitened fit solves those of `linear`, by Euclidean likelihood."""
     weights, eta = linear.response.weights, linear.matrix(terms) @ whitened.fit(terms).coef
     residuals = linear.columns.centred(linear.response.varying() - eta) * np.sqrt(weights)
-    scores = Groups(clusters, weights).sums((linear.least_squares(terms).basis * residuals).T)
+    scores = Groups(clusters, weights).sums((linear.dense_least_squares(terms).basis * residuals).T)
     return mean_is_zero(scores.T)
