@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,3 +36,23 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # numba found no writable directory
         return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+@intrinsic
+def _check_signals(_: Any) -> Any:
+    def build(context: Any, builder: Any, *_: Any) -> None:
+        python, kind = context.get_python_api(builder), ir.FunctionType(ir.IntType(32), [])
+        state = python.gil_ensure()
+        check = cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals")
+        raised = cgutils.is_not_null(builder, builder.call(check, []))
+        python.gil_release(state)
+        with builder.if_then(raised, likely=False):
+            context.call_conv.return_exc(builder)
+
+    return numba.void(), build
+
+
+@kernel
+def heed_interrupt() -> None:
+    """Raise a pending KeyboardInterrupt inside a kernel. It waits for the GIL, so call it seldom."""
+    _check_signals()

@@ -97,7 +97,7 @@ def el_test(
     if problem.response.takes_offset and fixed.any():  # which may be on aliased columns
         shifted = replace(problem.response, offset=problem.response.predictor(pool.Z, fixed))
         equations, used = Pool(problem.with_response(shifted), terms, kind).full_rank(free)
-    found = equations.profile(free[used], None if problem.response.takes_offset else fixed[used])
+    found = equations.test(free[used], None if problem.response.takes_offset else fixed[used])
     estimates = fixed.copy()
     estimates[used[free[used]]] = found.coef[free[used]]
     pvalue = float(chdtrc(found.df, found.statistic)) if found.df else 1.0

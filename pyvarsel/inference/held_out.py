@@ -37,7 +37,7 @@ def verdicts(problem: Problem, model: Terms, wanted: Terms, alpha: float) -> dic
     def verdict(term: int) -> Verdict:
         free = pool.owner != term
         equations, used = pool.full_rank(free)
-        found = equations.profile(free[used])
+        found = equations.test(free[used])
         if found.df == 0 or not found.converged:
             return Verdict()
         own = full or FullModel(equations)
@@ -46,7 +46,7 @@ def verdicts(problem: Problem, model: Terms, wanted: Terms, alpha: float) -> dic
         if problem.width([term]) > 1:
             return Verdict(pvalue, able=able)
         column = int(np.argmin(free[used]))
-        estimate = equations.profile(np.ones(len(used), bool)).coef[column]
+        estimate = equations.estimate.coef[column]
         lower, upper = bounds(equations, [column], alpha, own)[0]
         lower, upper = np.fmax(lower, -math.inf), np.fmin(upper, math.inf)  # NaN is no bound
         return Verdict(pvalue, estimate, lower, upper, able)

@@ -6,6 +6,7 @@ zero. To first order this is the profile, and it asks a response only for scores
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import orth
@@ -41,6 +42,12 @@ class EfficientScores:
             return Profile(0.0, int((~free).sum()), fit.coef, none, False, status, fit.deviance)
         shares = orthonormal_shares(self.influence(fit.eta, ~free))
         return of_mean(shares, self.kind, fit.coef, fit.deviance)
+
+    test, costly = profile, False
+
+    @cached_property
+    def estimate(self) -> Profile:
+        return self.profile(np.ones(self.Z.shape[1] * self.response.predictors, bool))
 
     def influence(self, eta: Vector, tested: Mask) -> Matrix:
         root = self.response.covariance_root(self.Z, eta)

@@ -10,7 +10,7 @@ import numpy as np
 from pyvarsel.arrays import Matrix
 from pyvarsel.likelihood.calibration import FullModel
 from pyvarsel.likelihood.efficient import AnyEquations
-from pyvarsel.likelihood.profile import EXACT, ceiling
+from pyvarsel.likelihood.profile import EXACT, OVERWHELMING, ceiling
 from pyvarsel.progress import progress
 
 
@@ -24,10 +24,11 @@ def bounds(
     A value whose profile did not converge is not rejected, which can only widen the interval.
     """
     response, columns = equations.response, list(columns)
-    fit = equations.profile(np.ones(equations.Z.shape[1] * response.predictors, bool))
+    fit = equations.estimate
     if fit.status == EXACT and response.is_linear:
         return np.column_stack([fit.coef, fit.coef])[columns]
     errors = (full or FullModel(equations)).errors
+    df = max(equations.n_units - len(errors), 1)
 
     def interval(column: int) -> list[float]:
         free = np.arange(len(errors)) != column
@@ -38,7 +39,7 @@ def bounds(
             return [-math.inf, math.inf]
 
         def root(unit: float, distance: float) -> float:
-            found = equations.profile(free, fit.coef + distance * unit)
+            found = equations.test(free, fit.coef + distance * unit)
             statistic = calibration.statistic(found) if calibration else found.statistic
             # An unfinished descent gives an upper bound, which settles only the low side.
             settled = found.converged or statistic < level
@@ -48,18 +49,21 @@ def bounds(
         reach = math.sqrt(level) * errors[column]
         if not reach:
             return [math.nan, math.nan]
+        # Zero is past doubt this many times as far as a bound, unless the ceiling is low.
+        far = math.sqrt(OVERWHELMING / level) if ceiling(df) > OVERWHELMING else math.inf
         return [
-            fit.coef[column] + u * _end(partial(root, u), -fit.coef[column] / u)
+            fit.coef[column] + u * _end(partial(root, u), -fit.coef[column] / u, far)
             for u in (-reach, reach)
         ]
 
     return np.array([interval(j) for j in progress(columns, "intervals")]).reshape(-1, 2)
 
 
-def _end(f: Callable[[float], float], zero: float) -> float:
+def _end(f: Callable[[float], float], zero: float, far: float) -> float:
     """The first crossing. The statistic can fall again, and must then not shut out a `zero`."""
     end = _crossing(f)
-    return zero + _crossing(lambda x: f(zero + x)) if zero > end and f(zero) < 1 else end
+    shut_out = end < zero < far * end and f(zero) < 1
+    return zero + _crossing(lambda x: f(zero + x)) if shut_out else end
 
 
 def _crossing(f: Callable[[float], float]) -> float:

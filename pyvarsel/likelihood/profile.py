@@ -9,21 +9,26 @@ Euclidean likelihood is n gbar' V^-1 gbar, with V the covariance of the g_i (div
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.likelihood import solver
+from pyvarsel.likelihood.nearby import Nearby
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.links import IDENTITY
 
 KINDS = ("adjusted", "empirical", "euclidean")
+COSTLY = 10**6  # n k², the work of one Newton step, above which shortcuts repay
+OVERWHELMING = 100  # a chi-squared of one df whose p-value is 1e-23: its digits decide nothing
 EXACT = "the model fits every row exactly"
 _REASONS = {
     solver.CONVERGED: "converged",
     solver.OUTSIDE: "zero lies outside the convex hull of the equations",
     solver.ASTRAY: "the search reached its edge, where the residuals have doubled",
+    solver.ENOUGH: "the evidence is overwhelming, so the search stopped short of a minimum",
     solver.STALLED: "no step lowered the statistic, though its gradient was not zero",
     solver.EXHAUSTED: "the limit on Newton steps was reached",
 }
@@ -70,6 +75,31 @@ class Equations:
         self.R[:1] += self.R[:1, :1] * shift
         self.Q = self.basis * self.root
         self.alone = np.einsum("ji,ji->i", self.basis, self.basis) > 1 - 1e-10
+        self.costly = Z.size * Z.shape[1] > COSTLY
+
+    @cached_property
+    def estimate(self) -> Profile:
+        """That of no hypothesis: the ordinary fit."""
+        return self.profile(np.ones(self.Z.shape[1], bool))
+
+    def test(self, free: Mask, fixed: Vector | None = None) -> Profile:
+        """As `profile`, for one of many tests. If costly, an overwhelming one may stop early."""
+        if self.costly and self._nearby is not None and not free.all():
+            values = np.zeros(len(free)) if fixed is None else fixed
+            if (found := self._nearby.saddle(~free, values)) is not None:
+                statistic, coef, slope, deviance = found
+                mass, df = _masses(slope, self.kind, statistic, solver.CONVERGED), (~free).sum()
+                return Profile(statistic, int(df), coef, mass, True, "converged", deviance)
+        enough = OVERWHELMING + 3 * np.count_nonzero(~free) if self.costly else math.inf
+        return self.profile(free, fixed, enough=float(enough))
+
+    @cached_property
+    def _nearby(self) -> Nearby | None:
+        fit, a = self.response.fit(self.Z), adjustment(len(self.Z)) * (self.kind == "adjusted")
+        regular = fit.converged and not (fit.separated or fit.aliased.any())
+        if regular and self.kind != "euclidean" and self.estimate.status != EXACT:
+            return Nearby(self.Z, self.response, fit, a)
+        return None
 
     def profile(
         self,
@@ -77,12 +107,13 @@ class Equations:
         fixed: Vector | None = None,
         start: Vector | None = None,
         rough: bool = False,
+        enough: float = math.inf,
     ) -> Profile:
         """The lowest W over the `free` coefficients, with the others at `fixed` or zero.
 
         Both `fixed` and `start` have one value for each column. The descent starts from the
         ordinary fit and also from `start`. A `rough` one settles for three or four digits, and
-        for one side of a ridge.
+        for one side of a ridge. A statistic above `enough` need not be a minimum.
         """
         coef = np.zeros(len(free)) if fixed is None else np.where(free, 0.0, fixed)
         response, y = self.response, np.array(self.response.y)
@@ -111,11 +142,11 @@ class Equations:
 
         def descend(b: Vector) -> _Minimum:
             link, reach, tol = response.link, response.residual_reach, 1e-4 if rough else 1e-11
-            return _descend(Q, X, y, eta, b, self.kind, link, reach, tol)
+            return _descend(Q, X, y, eta, b, self.kind, link, reach, tol, enough)
 
-        _, _, on_ridge, b, _ = first = descend(np.zeros(len(X)))
+        value, _, on_ridge, b, _ = first = descend(np.zeros(len(X)))
         found = [first]
-        if on_ridge and response.is_linear and not rough:  # the far side may be lower
+        if on_ridge and response.is_linear and not rough and value < enough:  # the far side
             found.append(descend(-b))
         if start is not None and len(X):
             found.append(descend(movable @ (R @ (start - coef)[free])))
@@ -151,6 +182,7 @@ def _descend(
     link: int,
     reach: float,
     tol: float,
+    enough: float = math.inf,
 ) -> _Minimum:
     n, euclidean = len(y), kind == "euclidean"
     slope = np.ones(n + 1)
@@ -158,7 +190,7 @@ def _descend(
         return 0.0, solver.CONVERGED, False, np.zeros(len(X)), slope
 
     def run(a: float) -> tuple[float, int, bool]:
-        return solver.minimise(Q, X, y, eta, link, a, euclidean, reach, tol, b, slope)
+        return solver.minimise(Q, X, y, eta, link, a, euclidean, reach, tol, enough, b, slope)
 
     value, status, ridge = run(adjustment(n) if kind == "adjusted" else 0.0)
     for a in (1.0, 1e-1, 1e-2, 1e-4):  # a fading extra row leads into the hull

@@ -14,11 +14,11 @@ import math
 import numpy as np
 
 from pyvarsel.arrays import Matrix, Vector
-from pyvarsel.compiled import kernel
+from pyvarsel.compiled import heed_interrupt, kernel
 from pyvarsel.linalg.cholesky import factor, solve
 from pyvarsel.responses.links import inverse_link
 
-CONVERGED, OUTSIDE, ASTRAY, STALLED, EXHAUSTED = range(5)
+CONVERGED, OUTSIDE, ASTRAY, ENOUGH, STALLED, EXHAUSTED = range(6)
 
 
 @kernel
@@ -53,6 +53,8 @@ def _cross(A: Matrix, w: Vector, B: Matrix, s: Vector, e: float, t: Vector) -> M
         for i in range(A.shape[1]):
             scaled[j, i] = A[j, i] * w[i]
     np.dot(scaled, B.T, out)
+    if A.size * len(B) > 10**8:
+        heed_interrupt()
     for j in range(len(A)):
         for h in range(len(B)):
             out[j, h] += e * s[j] * t[h]
@@ -60,7 +62,7 @@ def _cross(A: Matrix, w: Vector, B: Matrix, s: Vector, e: float, t: Vector) -> M
 
 
 @kernel
-def _dual(t: Vector, euclidean: bool, slope: Vector, curve: Vector) -> float:
+def dual(t: Vector, euclidean: bool, slope: Vector, curve: Vector) -> float:
     """sum f(t_i), leaving f' in `slope` and -f'' in `curve`."""
     knot = 1.0 if euclidean else 1.0 / len(t)
     total, product = 0.0, 1.0
@@ -90,10 +92,14 @@ def minimise(
     euclidean: bool,
     reach: float,
     tolerance: float,
+    enough: float,
     b: Vector,
     slope: Vector,
 ) -> tuple[float, int, bool]:
     """Descend from `b` to a minimum of 2 max L, while the residuals stay within `reach`.
+
+    Above `enough`, it stops where the profile is not convex and all but level: there minima are
+    many, and hundreds of steps would gain a few percent.
 
     Returns the value, a status, and whether the start lay on a ridge. Leaves the minimiser in
     `b`, and in `slope` the n + 1 values of f', to which the probabilities are proportional.
@@ -132,7 +138,7 @@ def minimise(
             for i in range(n):
                 t[i] = u[i] * r[i]
                 t[n] -= a / n * t[i]
-            reached = _dual(t, euclidean, slope, curve)
+            reached = dual(t, euclidean, slope, curve)
             if rise > 0.01 and not reached >= value:  # shorter steps always rise
                 for j in range(m):
                     ascent[j] *= 0.5 if rise < math.inf else 1.0
@@ -184,12 +190,16 @@ def minimise(
             for h in range(m):
                 drift[j, h] = mixed[j, h]
             solve(A, drift[j])
+            if m > 500:
+                heed_interrupt()
         H, share = np.empty((k, k)), 1.0
         while True:  # where the profile is not convex, lean towards Gauss-Newton
             np.dot(mixed, drift.T, H)
             for j in range(k):
                 for h in range(k):
                     H[j, h] -= share * concave[j, h]
+            if m > 500:
+                heed_interrupt()
             if factor(H) or share == 0:
                 break
             share = share * 0.7 if share > 0.1 else 0.0
@@ -198,6 +208,8 @@ def minimise(
         gain = solve(H, step)
         if gain < tolerance * (1 + best):
             return 2 * best, CONVERGED, ridge
+        if 2 * best > enough and share < 1 and gain < 0.03 * best:
+            return 2 * best, ENOUGH, ridge
 
         # A step as long as the residuals could leap over the nearest valley.
         fit, moved, size = _combine(X, step), 0.0, 0.0
