@@ -91,7 +91,7 @@ class Joint(Response):
         for _ in range(100):
             if not np.isfinite(deviance):
                 break
-            if directions is None and self.separated_by(eta):
+            if directions is None and deviance < self.weights.sum() / 3 and self.separated_by(eta):
                 return Fit(coef, none, eta, 0.0, separated=True)
             if directions is not None:
                 score, information = score @ directions, directions.T @ information @ directions
