@@ -54,5 +54,5 @@ def _check_signals(_: Any) -> Any:
 
 @kernel
 def heed_interrupt() -> None:
-    """Raise a pending KeyboardInterrupt inside a kernel. It waits for the GIL, so call it seldom."""
-    _check_signals()
+    """Raise a pending KeyboardInterrupt inside a kernel. It takes the GIL, so call it seldom."""
+    _check_signals()  # type: ignore[call-arg]

@@ -72,7 +72,7 @@ class Nearby:
 
         lam = -pull.T @ away  # to first order
         first = np.concatenate([lam * unit, -A @ lam / unit])
-        # The search for a bound tries values ever closer, and what the last one needed carries over.
+        # The search for a bound tries close values, so the last one's correction carries over.
         before, then, correction = self.last
         again = len(away) == 1 and np.array_equal(before, tested) and then[0]
         guess = first + correction * (away[0] / then[0]) ** 2 if again else first
@@ -103,7 +103,7 @@ class Nearby:
 @np.errstate(all="ignore")
 def _settled(step: Callable[[Vector], Vector], x: Vector) -> Vector | None:
     """Where `step` vanishes, by Anderson's acceleration. None unless it shrinks all the while."""
-    steps, ends, limit = [], [], 1 + x @ x
+    steps, ends, limit = list[Vector](), list[Vector](), 1 + x @ x
     for count in range(STEPS):
         change = step(x)
         if (size := change @ change) < 1e-12:

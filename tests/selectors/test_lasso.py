@@ -268,3 +268,10 @@ def test_a_wide_ridge_path_is_that_of_the_normal_equations():
     for lam, ratio in path[["lambda", "dev_ratio"]].to_numpy()[1::20]:
         residuals = np.linalg.solve(np.eye(30) + Z @ Z.T * y.std() / (30 * lam), y - y.mean())
         assert ratio == pytest.approx(1 - residuals.var() / y.var(), abs=1e-9)
+
+
+def test_clusters_only_shape_the_folds():
+    X, y = draw(60, 4)
+    clusters = np.arange(60) // 5
+    fit, plain = (pv.lasso(X, y, folds=clusters % 3, cluster=c) for c in (clusters, None))
+    pd.testing.assert_frame_equal(fit.path, plain.path)

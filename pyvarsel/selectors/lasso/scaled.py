@@ -14,7 +14,8 @@ class Scaled:
     def __init__(self, problem: Problem, alpha: float, held_out: Mask | None = None) -> None:
         self.problem, self.alpha, self.response = problem, alpha, problem.response
         self.held_out = np.zeros(problem.n, bool) if held_out is None else held_out
-        used = problem if held_out is None else problem.subsample(np.flatnonzero(~held_out))
+        rows = replace(problem, units=None)  # the folds already keep each cluster whole
+        used = problem if held_out is None else rows.subsample(np.flatnonzero(~held_out))
         self.n = used.n
         self.weights = self.response.weights * ~self.held_out / used.response.weights.sum()
         self.centre = used.columns.moments.mean * problem.intercept
