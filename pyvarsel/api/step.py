@@ -1,5 +1,6 @@
 """R's `step`."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -20,6 +21,8 @@ from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.tables.table import as_table
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.dense import Dense
+from pyvarsel.matrices.sparse import Sparse
+from pyvarsel.matrices.store import Joined
 from pyvarsel.options import flag, number, one_of
 from pyvarsel.problem import Problem
 from pyvarsel.progress import progress
@@ -103,6 +106,11 @@ def step(
             raise OptionError("With an upper scope the formula is the start; leave out start=")
         first = frame.find(start, "start")
     problem, cautions = frame.problem, list[Warning]()
+    if math.isnan(problem.response.log_likelihood(1.0)):
+        raise OptionError(
+            f'step compares models by AIC, which family="{problem.response.name}" does not have; '
+            "isis_ael takes that family"
+        )
     direction = direction or ("backward" if first is None else "both")
     if first is None:
         first = () if direction == "forward" else tuple(range(problem.n_terms))
@@ -126,8 +134,7 @@ def step(
         if spellings is not None:
             formulas.append(frame.formula(visit.members))
             if not deferred:
-                linear = problem.response.is_linear
-                text.append(describe(visit, not visits, formulas[-1], spellings, linear))
+                text.append(describe(visit, not visits, formulas[-1], spellings, problem.response))
         if trace:
             print(text[-1], end="", flush=True)
         visits.append(replace(visit, moves=None))
@@ -137,8 +144,8 @@ def step(
     if text:
         details["trace"] = "".join(text)
     elif spellings is not None:
-        again = partial(walk, _in_memory(problem), whole=True)
-        details = Deferred(details, trace=partial(_retrace, again, formulas, spellings))
+        copy = _in_memory(problem)
+        details = Deferred(details, trace=partial(_retrace, copy, walk, formulas, spellings))
     wide = problem.columns.store.shape[1] + problem.intercept >= problem.n
     choice = Choice(visits[-1].members, "AIC", cautions=cautions, details=details, screened=wide)
     return selection(frame, choice, "step", _anova(visits, frame))
@@ -184,15 +191,19 @@ def _within(
     return frame, first if "upper" in bounds else None
 
 
-def _retrace(walk: Callable[[], Iterator[Visit]], formulas: list[str], names: list[str]) -> str:
-    pairs = enumerate(zip(walk(), formulas, strict=True))
-    return "".join(describe(visit, at == 0, model, names, False) for at, (visit, model) in pairs)
+def _retrace(
+    problem: Problem, walk: Callable[..., Iterator[Visit]], formulas: list[str], names: list[str]
+) -> str:
+    pairs = enumerate(zip(walk(problem, whole=True), formulas, strict=True))
+    return "".join(describe(v, at == 0, model, names, problem.response) for at, (v, model) in pairs)
 
 
 def _in_memory(problem: Problem) -> Problem:
     """A copy that stays as it is, whatever becomes of the caller's data."""
     X, response = problem.columns, deepcopy(problem.response)
-    store = Dense(X.store.take(np.arange(X.store.shape[1])))
+    full, thin = np.flatnonzero(~X.store.sparse), np.flatnonzero(X.store.sparse)
+    parts = [Dense(X.store.take(full)), Sparse(X.store.take_sparse(thin))]
+    store = Joined(parts, np.append(full, thin).argsort()) if len(thin) else parts[0]
     columns = Columns(store, X.starts, response.weights, X.intercept)
     return replace(problem, response=response, columns=columns)
 
@@ -212,8 +223,11 @@ def _spellings(frame: ModelFrame) -> list[str]:
 
 
 def _anova(visits: list[Visit], frame: ModelFrame) -> pd.DataFrame:
+    visits = [visit for visit in visits if visit.listed]
     moves = [f"{'-' if v.move in v.members else '+'} {frame.terms[v.move]}" for v in visits[:-1]]
-    freedom = np.array([frame.problem.n - visit.rank for visit in visits])
+    response = frame.problem.response
+    rows = int(response.size) if response.takes_strata else frame.problem.n  # Cox's are events
+    freedom = np.array([rows - visit.rank for visit in visits])
     deviance = np.array([visit.deviance for visit in visits])
     return pd.DataFrame(
         {

@@ -62,6 +62,8 @@ def explained_variation(
         raise OptionError("y_variance must be positive; got 0")
     frame = prepare(formula, data, y, weights=weights, missing=missing)
     problem = frame.problem
+    if not problem.response.is_linear:
+        raise OptionError(f"explained_variation takes a numeric response; got {frame.response}")
     X, known = problem.columns, read_covariance(covariance, frame)
     try:
         found, notes = estimate(X, problem.response.varying(), known, lam, y_variance), list[str]()

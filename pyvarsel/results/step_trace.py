@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyvarsel.arrays import Vector
+from pyvarsel.responses.base import Response
+from pyvarsel.responses.glm import Glm
 from pyvarsel.selectors.stepwise import NONE, Visit
 
 
 def describe(
-    visit: Visit, first: bool, formula: str, names: Sequence[str], least_squares: bool
+    visit: Visit, first: bool, formula: str, names: Sequence[str], response: Response
 ) -> str:
     """The model's heading, then its moves from best to worst."""
     heading = "Start:  " if first else "\nStep:  "
@@ -24,9 +26,12 @@ def describe(
     ]
     blank = np.where(moves.terms == NONE, np.nan, 1)
     columns = {"Df": np.abs(moves.df) * blank}
-    if least_squares:
+    if response.is_linear:
         columns["Sum of Sq"] = np.abs(moves.deviance - visit.deviance) * blank
-    columns |= {"RSS" if least_squares else "Deviance": moves.deviance, "AIC": moves.aic}
+        columns["RSS"] = moves.deviance
+    elif isinstance(response, Glm):
+        columns["Deviance"] = moves.deviance
+    columns["AIC"] = moves.aic
     cells = [_padded(["", *labels], "<")]
     cells += [_padded([name, *_numbers(values)], ">") for name, values in columns.items()]
     return text + "".join(" ".join(row) + "\n" for row in zip(*cells, strict=True))

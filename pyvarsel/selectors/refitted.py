@@ -21,12 +21,16 @@ from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.linalg.absorbed import Absorbed, fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
-from pyvarsel.responses.glm import Glm, Response
+from pyvarsel.responses.base import Response
 
 
 def has_bounds(response: Response) -> bool:
-    """Whether the link is canonical, and AIC is the deviance plus a penalty."""
-    return isinstance(response, Glm) and response.known_dispersion
+    return response.canonical and not response.is_linear
+
+
+def most_rank(problem: Problem) -> int:
+    """The rank, less an intercept's, that leaves one residual degree of freedom."""
+    return problem.n * problem.response.predictors - problem.intercept - 1
 
 
 class Refitted:
@@ -65,7 +69,7 @@ class Refitted:
     def _score(self, terms: Terms, sign: int) -> tuple[Vector, Indices]:
         """The deviance and the df of adding (`sign` 1) or dropping (-1) each of `terms`."""
         deviance = np.full(self.problem.n_terms, np.inf)
-        df, most = np.zeros(len(deviance), np.intp), self.problem.n - self.problem.intercept - 1
+        df, most = np.zeros(len(deviance), np.intp), most_rank(self.problem)
         bounds, steps = self._bounds(terms, sign)
         best = 0.0 if sign > 0 else np.inf  # above max_terms, even a drop that loses is taken
         for at in bounds.argsort(kind="stable"):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from pyvarsel.errors import DataError
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.problem import Problem
-from pyvarsel.selectors.refitted import Refitted, has_bounds
+from pyvarsel.selectors.refitted import Refitted, has_bounds, most_rank
 
 NONE = -1  # in place of a term: the move that changes nothing
 
@@ -38,6 +38,7 @@ class Visit:
     move: int  # the term to add or drop next, or NONE at the end
     moves: Moves | None  # None where an aliased term is dropped without a comparison
     converged: bool
+    listed: bool = True  # R's $anova leaves out a last model whose AIC turned out higher
 
 
 def stepwise(
@@ -60,18 +61,22 @@ def stepwise(
             model = refitted if refitted.rank > model.rank else model
     else:
         model = refitted = Refitted(problem, start, penalty)
-    most = problem.n - problem.intercept - 1
+    most = most_rank(problem)
     if model.rank > most:
         raise DataError(
             f"step cannot start from {len(start):,} terms: they fit all {problem.n} rows exactly. "
             "Screen the columns with isis_ael or sis_ael, or use direction='forward'"
         )
     aic, limit = _Criterion(problem, k), np.inf if problem.max_terms is None else problem.max_terms
+
+    def visit(members: Iterable[int], move: int, moves: Moves | None = None) -> Visit:
+        rank, converged = model.rank + problem.intercept, getattr(model, "converged", True)
+        terms = tuple(map(int, members))
+        return Visit(terms, rank, _deviance(model), aic.of(model), int(move), moves, converged)
+
     if refitted is not None and direction != "forward":
-        rank, left = model.rank + problem.intercept, _deviance(model)
-        level = float(aic(np.array([left]), np.array([model.rank]))[0])
         for term in _redundant(problem, start, refitted.fit.aliased):
-            yield Visit(start, rank, left, level, term, None, refitted.converged)
+            yield visit(start, term)
             start = tuple(t for t in start if t != term)
         if start != model.members:
             model = (
@@ -79,8 +84,12 @@ def stepwise(
                 if isinstance(model, LeastSquares)
                 else Refitted(problem, start, penalty, model.fit.eta)
             )
+    before = np.inf
     while True:
         members = np.array(sorted(model.members, key=degrees.__getitem__), dtype=np.intp)
+        if aic.is_approximate and aic.of(model) >= before + 1e-7:
+            yield replace(visit(members, NONE), listed=False)
+            return
         too_many = len(members) > limit
         aliased = np.empty(0, np.intp)
         options = [(np.array([NONE]), np.array([0]), np.array([_deviance(model)]))]
@@ -96,22 +105,15 @@ def stepwise(
             options.append((able, gained[able], after[able]))
 
         terms, df, deviance = map(np.concatenate, zip(*options, strict=True))
-        scores = aic(deviance, model.rank + df)
+        scores = aic(model, deviance, df)
         order = _ranking(scores)
         moves = Moves(terms[order], df[order], deviance[order], scores[order])
         # Above max_terms the best drop is taken, even if no change would be better.
         move = aliased[-1] if len(aliased) else moves.terms[int(too_many and order[0] == 0)]
-        yield Visit(
-            tuple(members.tolist()),
-            model.rank + problem.intercept,
-            _deviance(model),
-            float(scores[0]),
-            int(move),
-            None if len(aliased) else moves,
-            not isinstance(model, Refitted) or model.converged,
-        )
+        yield visit(members, move, None if len(aliased) else moves)
         if move == NONE:
             return
+        before = np.inf if too_many else scores[0]
         model = model.drop(move) if move in members else model.add(move)
 
 
@@ -123,7 +125,7 @@ def _redundant(problem: Problem, members: Terms, aliased: Mask) -> Iterator[int]
     """
     ends = problem.columns.widths[list(members)].cumsum()
     present = list(members)
-    if len(aliased) != problem.width(members) + problem.intercept:  # several to each column
+    if problem.response.predictors > 1:  # `aliased` has several entries for each column
         return
     parts = np.split(aliased[int(problem.intercept) :], ends)[:-1]
     for term, columns in zip(members[::-1], parts[::-1], strict=True):
@@ -145,17 +147,32 @@ class _Criterion:
     """R's `extractAIC`: n log(RSS / n) + k rank for least squares, else -2 log L + k rank."""
 
     def __init__(self, problem: Problem, k: float) -> None:
-        self.problem, self.k, y = problem, k, problem.response.varying()
-        # What is left of an exact fit is rounding error, which must not decide anything.
-        X = problem.columns
-        self.floor = X.weights @ (1e-22 * X.centred(y) ** 2 + 1e-30 * y**2)
-        self.saturated = -2 * problem.response.log_likelihood(0.0)
+        self.problem, self.k, response = problem, k, problem.response
+        # A GLM that estimates its dispersion judges each move at that of the present model.
+        self.is_approximate = not (response.is_linear or response.known_dispersion)
+        if response.is_linear:
+            # What is left of an exact fit is rounding error, which must not decide anything.
+            X, y = problem.columns, response.varying()
+            self.floor = X.weights @ (1e-22 * X.centred(y) ** 2 + 1e-30 * y**2)
+        else:
+            self.saturated = -2 * response.log_likelihood(0.0)
 
-    def __call__(self, deviance: Vector, rank: Indices) -> Vector:
-        n, penalty = self.problem.n, self.k * (rank + self.problem.intercept)
-        if self.problem.response.is_linear:
+    def of(self, model: LeastSquares | Refitted) -> float:
+        return float(self(model, np.array([_deviance(model)]), np.array([0]))[0])
+
+    def __call__(self, model: LeastSquares | Refitted, deviance: Vector, df: Indices) -> Vector:
+        """For the moves from `model` that leave these deviances, and change its rank by `df`."""
+        n, response = self.problem.n, self.problem.response
+        penalty = self.k * (model.rank + df + self.problem.intercept)
+        if response.is_linear:
             return n * np.log(np.maximum(deviance, self.floor) / n) + penalty
-        return deviance + self.saturated + penalty
+        if not (self.is_approximate and isinstance(model, Refitted)):
+            return deviance + self.saturated + penalty
+        # As above, an exact fit has a floor. R charges 2 for the dispersion, whatever k is.
+        left = max(model.fit.deviance, 1e-12 * n)
+        rise = np.maximum(deviance, 1e-12 * n) - left
+        dispersion = max(response.dispersion(model.fit), 1e-12)
+        return 2 - 2 * response.log_likelihood(left) + rise / dispersion + penalty
 
 
 def _deviance(model: LeastSquares | Refitted) -> float:

@@ -115,6 +115,7 @@ def test_units_and_zero_weights_change_no_move(seed):
     ("options", "message"),
     [
         ({"direction": "up"}, "direction"),
+        ({"family": "quasipoisson"}, "AIC"),
         ({"k": -1}, "k must"),
         ({"scope": ["spend"]}, "scope must"),
         ({"scope": {"top": "~ spend"}}, "scope must"),

@@ -182,3 +182,8 @@ def test_the_result_prints_and_travels(restaurant):
 def test_refusals(options, message):
     with pytest.raises(pv.OptionError, match=message):
         pv.explained_variation(*draw(10, 12)[:2], **options)
+
+
+def test_a_censored_time_is_refused(restaurant):
+    with pytest.raises(pv.OptionError, match="numeric response"):
+        pv.explained_variation("Surv(turnover, spend > 10) ~ income", restaurant)

@@ -7,7 +7,6 @@ from scipy import sparse
 
 from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.selectors.lasso.active_set import Newton
 from pyvarsel.selectors.lasso.coordinate_descent import Descent
 from pyvarsel.selectors.lasso.gram import Gram
@@ -40,11 +39,12 @@ class WorkingSet:
         self.ZT: Any
         self.axes: Matrix | None = None  # of the coefficients, if the columns are rotated
         self.centres = np.zeros(len(columns))  # which the columns have not lost
-        thin = isinstance(store, Sparse) and store.matrix.nnz < THIN * n * store.shape[1]
-        if isinstance(store, Sparse) and thin and (not exact or n * m > DENSE):
-            self.ZT = self._sparse(store)
-            self.solver = Descent(self.ZT, outcome, self.free, intercept)
-            return
+        if store.sparse[columns].any() and (not exact or n * m > DENSE):
+            thin = store.take_sparse(columns)
+            if thin.nnz < THIN * n * len(columns):
+                self.ZT = self._sparse(thin)
+                self.solver = Descent(self.ZT, outcome, self.free, intercept)
+                return
 
         Z = net.standardised(columns)
         if path and net.alpha == 0 and n <= min(len(columns), FACTORED):
@@ -99,9 +99,9 @@ class WorkingSet:
         self.solver = Newton(self.ZT.toarray("C") if thin else self.ZT, self.outcome, self.free)
         return True
 
-    def _sparse(self, store: Sparse) -> Any:
+    def _sparse(self, Z: Any) -> Any:
         """Scaled, but centred only where that fills no cell. The intercept makes up for it."""
-        net, Z = self.net, store.matrix[:, self.columns]
+        net = self.net
         stored, centre, scale = np.diff(Z.indptr), net.centre[self.columns], net.scale[self.columns]
         full = stored == net.problem.n
         Z.data = (Z.data - (centre * full).repeat(stored)) * scale.repeat(stored)
