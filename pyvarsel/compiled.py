@@ -1,8 +1,10 @@
 """The one way in which inner loops are compiled."""
 
 import inspect
+import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +20,7 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,  # which would only add to the time of compiling
 }
 
 
@@ -32,10 +35,44 @@ def kernel(function: F) -> F:
             source = Path(inspect.getfile(other.py_func)).read_bytes()
             source += other.py_func.__qualname__.encode()  # and so on those that they import
             function.__qualname__ += f"_{zlib.crc32(source):x}"
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # numba found no writable directory
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # numba found no writable directory
+        compiled.enable_caching()
+    installed = Path(inspect.getfile(function)).with_name("__pycache__")
+    if installed.exists() and not os.access(installed, os.W_OK):
+        with suppress(ImportError, AttributeError, StopIteration):  # numba's cache is private
+            compiled._cache = _with_installed(function, compiled._cache)
+    return cast(F, compiled)
+
+
+def _with_installed(function: Callable[..., Any], own: Any) -> Any:
+    """A cache that reads the one beside the code, which numba ignores unless it can write there.
+
+    What is not found there goes to the user's `own`.
+    """
+    from numba.core import caching
+
+    known = caching.CompileResultCacheImpl._locator_classes
+    beside: Any = next(each for each in known if each.__name__.endswith("InTreeCacheLocator"))
+
+    class Locator(beside):
+        def ensure_cache_path(self) -> None:
+            pass
+
+    class Files(caching.CompileResultCacheImpl):
+        _locator_classes = [Locator]  # noqa: RUF012
+
+    class Cache(caching.FunctionCache):
+        _impl_class = Files
+        save_overload = staticmethod(own.save_overload)
+
+        def load_overload(self, *key: Any) -> Any:
+            with suppress(OSError):
+                if (found := super().load_overload(*key)) is not None:
+                    return found
+            return own.load_overload(*key)
+
+    return Cache(function)
 
 
 @intrinsic

@@ -102,6 +102,8 @@ def stepwise(
         if direction != "backward" and len(members) < limit and not len(aliased):
             after, gained = model.additions()
             able = np.flatnonzero(np.isfinite(after) & (gained > 0) & (model.rank + gained <= most))
+            for term in able[after[able] < 1e-6 * _deviance(model)]:  # an update loses these digits
+                after[term] = _deviance(model.add(term))
             options.append((able, gained[able], after[able]))
 
         terms, df, deviance = map(np.concatenate, zip(*options, strict=True))
