@@ -1,9 +1,11 @@
 """What the benchmarks share: options, parallel runs, the peers, and Markdown tables."""
 
 import argparse
+import os
 import time
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ import pyvarsel as pv
 from pyvarsel.progress import progress
 
 FIRST_SEED = 100_000  # the algorithms were developed on seeds below 1,000
+CLOCK = SimpleNamespace(cpu=False)
 
 
 def arguments(doc, suites, runs=200):
@@ -20,8 +23,15 @@ def arguments(doc, suites, runs=200):
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; by default all")
     parser.add_argument("--runs", type=int, default=runs)
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--data", type=Path, help="the folder of real data, as NAME.csv.gz")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("PYVARSEL_DATASETS"),
+        help="the folder of real data, as NAME.csv.gz; by default PYVARSEL_DATASETS",
+    )
+    parser.add_argument("--cpu", action="store_true", help="time by the CPU, on a busy machine")
     args = parser.parse_args()
+    CLOCK.cpu = args.cpu
     if unknown := set(args.suites) - set(suites):
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
     args.suites = args.suites or list(suites)
@@ -88,17 +98,22 @@ METHODS = {
 
 
 def seconds(call, budget=1.0):
-    """The least wall time of `call` over about `budget` seconds."""
+    """The least time of `call` over about `budget` seconds."""
+    clock = time.process_time if CLOCK.cpu else time.perf_counter
     times, began = [], time.perf_counter()
     while not times or time.perf_counter() - began < budget:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
 def duration(value):
     return f"{value:.3g} s" if value >= 0.9995 else f"{value * 1000:.3g} ms"
+
+
+def ratio(value):
+    return f"{value:,.0f}x" if value >= 9.95 else f"{value:.2g}x"
 
 
 def with_error(values):

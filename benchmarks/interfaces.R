@@ -29,6 +29,8 @@ functions <- list(
   r2_select = r2_select,
   step = function(...) stepwise(..., direction = "forward", k = log(n), max_terms = 20),
   lasso = function(...) lasso(..., seed = 0),
+  model_average = function(...) model_average(..., seed = 0),
+  treatment_effect = function(...) treatment_effect(..., treatment = "x1"),
   explained_variation = explained_variation,
   el_test = function(...) el_test(..., drop = "x1"),
   stability = function(...) stability(isis_ael, ..., seed = 0),

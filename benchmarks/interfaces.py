@@ -16,7 +16,7 @@ import numpy as np
 from common import FIRST_SEED, arguments, duration, header, row, seconds
 
 import pyvarsel as pv
-from pyvarsel.sklearn import AELSelector, R2Selector, StepwiseSelector
+from pyvarsel.sklearn import AELSelector, AverageRegressor, R2Selector, StepwiseSelector
 
 SHAPES = {"small": (100, 10), "wide": (300, 10_000), "tall": (30_000, 40)}
 COMMANDS = {
@@ -25,6 +25,8 @@ COMMANDS = {
     "r2_select": ["--method", "r2"],
     "step": ["--method", "step"],
     "lasso": ["--method", "lasso"],
+    "model_average": ["--method", "average"],
+    "treatment_effect": ["--treatment", "x1"],
 }
 
 
@@ -38,6 +40,8 @@ def functions(n):
         "r2_select": (pv.r2_select, R2Selector()),
         "step": (partial(pv.step, **forward), StepwiseSelector(**forward)),
         "lasso": (pv.lasso, None),
+        "model_average": (pv.model_average, AverageRegressor()),
+        "treatment_effect": (partial(pv.treatment_effect, treatment="x1"), None),
         "explained_variation": (pv.explained_variation, None),
         "el_test": (partial(pv.el_test, drop="x1"), None),
         "ael_subsets": (pv.ael_subsets, None),

@@ -8,29 +8,30 @@ from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
-from common import abess_fit, seconds
+from common import CLOCK, abess_fit, seconds
 from scipy import sparse
 
 BUDGET = 0.2  # seconds in which a call is repeated
 
-# Reads lines of a file, rows and a call, and answers each with the least time of that call.
+# Reads lines of a file, rows, a clock and a call, and answers each with the least time of that call.
 SERVER = f"""
 suppressMessages(library(glmnet))
 options(warn = -1)
 invisible(cv.glmnet(matrix(rnorm(150), 50), rnorm(50)))
 requests <- file("stdin", "r")
-while (length(request <- readLines(requests, 3))) {{
+while (length(request <- readLines(requests, 4))) {{
   n <- as.integer(request[2])
   values <- matrix(readBin(request[1], "double", file.size(request[1]) / 8), n)
   y <- values[, 1]
   X <- values[, -1]
-  d <- data.frame(y, X)
-  S <- if (grepl("(S,", request[3], fixed = TRUE)) Matrix::Matrix(X, sparse = TRUE)
+  d <- if (startsWith(request[4], "step")) data.frame(y, X)
+  S <- if (grepl("(S,", request[4], fixed = TRUE)) Matrix::Matrix(X, sparse = TRUE)
+  clock <- function() if (request[3] == "True") sum(proc.time()[1:2]) else as.numeric(Sys.time())
   times <- numeric()
   while (sum(times) < {BUDGET}) {{
-    start <- Sys.time()
-    eval(str2lang(request[3]))
-    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+    start <- clock()
+    eval(str2lang(request[4]))
+    times <- c(times, clock() - start)
   }}
   cat(min(times), "\\n")
   flush(stdout())
@@ -70,7 +71,7 @@ def _in_r(call, X, y):
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder, "data.bin")
         np.column_stack([y, X]).T.tofile(data)
-        print(data, len(y), call, sep="\n", file=_r().stdin, flush=True)
+        print(data, len(y), CLOCK.cpu, call, sep="\n", file=_r().stdin, flush=True)
         return float(_r().stdout.readline())
 
 

@@ -1,10 +1,10 @@
 """Every public function on real data, beside its peer. Run it on an idle machine.
 
-    python benchmarks/real_speed.py --data FOLDER [FUNCTION ...]
+    python benchmarks/real_speed.py [--data FOLDER] [--cpu] [FUNCTION ...]
 
 The sets are the large files in FOLDER, and the tables are every tenth of real_tables.csv. Factors
-are given to both sides as dummies. A ratio is the peer's time over ours. Naming functions gives
-them a column each; otherwise those with a peer have one. R needs glmnet.
+are given to both sides as dummies. A ratio is the peer's time over ours. Named functions are
+shown on all the data; otherwise those with a peer are, on the sets. R needs glmnet.
 """
 
 import math
@@ -17,7 +17,7 @@ from statistics import geometric_mean
 import pandas as pd
 import peers
 import real_tables
-from common import arguments, duration, header, row, seconds
+from common import arguments, duration, header, ratio, row, seconds
 
 import pyvarsel as pv
 from pyvarsel.progress import progress
@@ -120,10 +120,6 @@ def measure(name, data):
     return pd.DataFrame(times, index=["time", "ratio"]).T
 
 
-def ratio(value):
-    return f"{value:,.0f}x" if value >= 9.95 else f"{value:.2g}x"
-
-
 def by_data(found, data):
     def cell(times, label):
         if label not in times.index:
@@ -162,5 +158,6 @@ if __name__ == "__main__":
     data = {name: large_set(args.data, name) for name in SETS if args.data} | tables()
     found = {name: measure(name, data) for name in args.suites}
     named = len(found) < len(FUNCTIONS)
-    by_data({name: found[name] for name in found if named or FUNCTIONS[name].peer}, data)
+    shown = {label: case for label, case in data.items() if named or label in SETS}
+    by_data({name: found[name] for name in found if named or FUNCTIONS[name].peer}, shown)
     by_function(found)
