@@ -13,7 +13,7 @@ from scipy import sparse
 
 BUDGET = 0.2  # seconds in which a call is repeated
 
-# Reads lines of a file, rows, a clock and a call, and answers each with the least time of that call.
+# Reads lines of a file, rows, a clock and a call, and answers with the least time of each call.
 SERVER = f"""
 suppressMessages(library(glmnet))
 options(warn = -1)

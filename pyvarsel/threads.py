@@ -6,10 +6,10 @@ they gain nothing, and on a busy machine they can cost several times the work it
 
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
@@ -20,6 +20,8 @@ R = TypeVar("R")
 
 # The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+LONG = 3 * 10**8  # a matrix's cells times its smaller side: a tenth of a second or so
 
 _holder = threading.Lock()
 
@@ -55,6 +57,25 @@ def threaded(
             yield from pool.map(function, items)
     finally:
         pool.shutdown(wait=False)
+
+
+def interruptible(decompose: Callable[..., R]) -> Callable[..., R]:
+    """The same decomposition or product of a matrix, but a long one runs aside, for Ctrl-C's sake.
+
+    LAPACK cannot be stopped: after an interruption it runs on to its end, unheard.
+    """
+
+    def call(matrix: Any, *rest: Any, **options: Any) -> R:
+        if matrix.size * min(matrix.shape) < LONG:
+            return decompose(matrix, *rest, **options)
+        pool = ThreadPoolExecutor(1)
+        result = pool.submit(decompose, matrix, *rest, **options)
+        pool.shutdown(wait=False)
+        while not wait([result], 0.1).done:  # on Windows, a wait without end is deaf
+            pass
+        return result.result()
+
+    return call
 
 
 @cache

@@ -1,12 +1,14 @@
+import _thread
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Thread
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pyvarsel as pv
-from pyvarsel.threads import serial_blas
+from pyvarsel.threads import interruptible, serial_blas
 
 
 def blas_threads():
@@ -51,3 +53,19 @@ def test_calls_in_threads_leave_the_warnings_as_they_were():
 def test_an_interrupt_inside_compiled_code_is_an_interrupt():
     with pytest.raises(KeyboardInterrupt), serial_blas():
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+
+def test_ctrl_c_does_not_wait_for_a_long_decomposition():
+    large, release, ended = np.broadcast_to(1.0, (1000, 1000)), Event(), Event()
+
+    @interruptible
+    def endless(matrix):
+        _thread.interrupt_main()
+        release.wait(60)
+        ended.set()
+
+    assert interruptible(np.trace)(large, offset=1) == 999
+    with pytest.raises(KeyboardInterrupt):
+        endless(large)
+    assert not ended.is_set()
+    release.set()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyvarsel.errors import ConvergenceWarning, OptionError, warn
+from pyvarsel.errors import ConvergenceWarning, LimitError, OptionError, warn
 from pyvarsel.inference.averaging.average import explained
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
@@ -73,6 +73,11 @@ def explained_variation(
                 f"{error}; or leave out lam and y_variance, to average over models"
             ) from None
         found, notes = _averaged(problem)
+    except MemoryError:
+        raise LimitError(
+            "explained variation on {:,} x {:,} needs more memory than there is; "
+            "take a sample of the rows".format(*X.store.shape)
+        ) from None
     return ExplainedVariation(
         **asdict(found), response=frame.response, nobs=X.n, notes=(*frame.notes, *notes)
     )

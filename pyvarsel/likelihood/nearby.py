@@ -19,6 +19,7 @@ from pyvarsel.likelihood.solver import dual
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.qr import QR
 from pyvarsel.responses.base import Response
+from pyvarsel.threads import interruptible
 
 MEMORY = 5  # of Anderson's acceleration
 STEPS = 40
@@ -42,7 +43,7 @@ class Nearby:
         self.X = np.ascontiguousarray(self.X)
         scores = self.X * (weights * residuals)
         self.A = scores @ scores.T
-        values, vectors = np.linalg.eigh(self.A)
+        values, vectors = interruptible(np.linalg.eigh)(self.A)
         self.unit, self.silent = values.mean() ** 0.5, vectors[:, values < 1e-8 * values[-1]]
         self.last = np.zeros(0, bool), np.zeros(0), np.zeros(0)
 

@@ -19,6 +19,7 @@ from pyvarsel.likelihood import solver
 from pyvarsel.likelihood.nearby import Nearby
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.links import IDENTITY
+from pyvarsel.threads import interruptible
 
 KINDS = ("adjusted", "empirical", "euclidean")
 COSTLY = 10**6  # n k², the work of one Newton step, above which shortcuts repay
@@ -32,6 +33,7 @@ _REASONS = {
     solver.STALLED: "no step lowered the statistic, though its gradient was not zero",
     solver.EXHAUSTED: "the limit on Newton steps was reached",
 }
+_householder, _expanded = interruptible(lapack.dgeqrf), interruptible(lapack.dorgqr)
 
 
 @dataclass(frozen=True)
@@ -207,8 +209,8 @@ def _orthonormal(A: Matrix) -> tuple[Matrix, Matrix]:
     k = A.shape[1]
     if k == 0:
         return A.T, np.empty((0, 0))
-    packed, tau, _, _ = lapack.dgeqrf(A, lwork=64 * k)
-    Q = lapack.dorgqr(packed, tau, lwork=64 * k)[0]
+    packed, tau, _, _ = _householder(A, lwork=64 * k)
+    Q = _expanded(packed, tau, lwork=64 * k)[0]
     order = np.arange(k)
     return Q.T, packed[:k] * (order[:, None] <= order)
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Vector
-from pyvarsel.errors import DataError, OptionError
+from pyvarsel.errors import DataError, LimitError, OptionError
 from pyvarsel.matrices.columns import Columns
+from pyvarsel.threads import interruptible
 
+MAX_SIDE = 10_000  # the rows or the columns, whichever are fewer: that side is decomposed
 _BLOCK = 2**21  # values of a wide matrix that are standardised at a time
 _CHOICES = (
     "Pass as covariance= the columns' known covariance matrix, a table of extra rows without a "
@@ -59,6 +61,11 @@ def spectrum(X: Columns, covariance: Covariance) -> Spectrum:
     columns = np.flatnonzero(X.squares)
     p, freedom = len(columns), X.n - X.intercept
     covariance = restrict(covariance, columns)
+    if min(X.n, p) > MAX_SIDE:
+        raise LimitError(
+            f"explained variation takes at most {MAX_SIDE:,} rows or at most {MAX_SIDE:,} columns; "
+            f"got {X.n:,} x {p:,}: take a sample of the rows"
+        )
     if p == 0:
         return Spectrum(np.empty(0), np.empty((X.n, 0)), 0, "sample", freedom)
     if isinstance(covariance, Known):
@@ -101,7 +108,7 @@ def _independent(X: Columns, columns: Indices) -> Spectrum:
         gram = np.zeros((n, n))
         for block in np.array_split(columns, min(p, 1 + n * p // _BLOCK)):
             Z = _standardised(X, block)
-            gram += Z @ Z.T
+            gram += interruptible(np.matmul)(Z, Z.T)
         values, vectors = positive_eigen(gram)
     return Spectrum(values / p, vectors, p, "independent")
 
@@ -144,6 +151,7 @@ def _pooled(X: Columns, columns: Indices, rows: Matrix) -> Spectrum:
     return Spectrum(values * freedom / rank, vectors, rank, "extra rows", freedom)
 
 
+@interruptible
 def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
     """The positive eigenvalues of Z Z' and their vectors."""
     if len(Z) <= Z.shape[1]:
@@ -156,6 +164,7 @@ def _decompose(Z: Matrix) -> tuple[Vector, Matrix]:
     return roots[kept] ** 2, vectors[:, kept]
 
 
+@interruptible
 def positive_eigen(gram: Matrix) -> tuple[Vector, Matrix]:
     """The positive eigenvalues of a Gram matrix, and their vectors."""
     values, vectors = np.linalg.eigh(gram)

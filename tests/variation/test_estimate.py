@@ -187,3 +187,9 @@ def test_refusals(options, message):
 def test_a_censored_time_is_refused(restaurant):
     with pytest.raises(pv.OptionError, match="numeric response"):
         pv.explained_variation("Surv(turnover, spend > 10) ~ income", restaurant)
+
+
+def test_a_matrix_that_is_large_both_ways_is_refused():
+    n = 10_001
+    with pytest.raises(pv.LimitError, match="sample of the rows"):
+        pv.explained_variation(sparse.eye_array(n, format="csc"), np.sin(np.arange(n)))
