@@ -39,7 +39,10 @@ def serial_blas() -> Iterator[None]:
         try:
             yield
         except SystemError as error:  # as which Ctrl-C arrives when it interrupts compiled code
-            if KeyboardInterrupt in (type(error.__cause__), type(error.__context__)):
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):  # once for each array that was being returned
+                cause = cause.__cause__ or cause.__context__
+            if isinstance(cause, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             raise
 

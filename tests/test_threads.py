@@ -52,7 +52,9 @@ def test_calls_in_threads_leave_the_warnings_as_they_were():
 
 def test_an_interrupt_inside_compiled_code_is_an_interrupt():
     with pytest.raises(KeyboardInterrupt), serial_blas():
-        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+        inner = SystemError("returned a result with an exception set")
+        inner.__cause__ = KeyboardInterrupt()
+        raise SystemError("returned a result with an exception set") from inner
 
 
 def test_ctrl_c_does_not_wait_for_a_long_decomposition():
