@@ -14,7 +14,7 @@ if (file.access(.libPaths()[1], 2) != 0) {
   .libPaths(c(personal, .libPaths()))
 }
 
-needed <- c(reticulate = "1.41", generics = "0.1")
+needed <- c(reticulate = "1.41", generics = "0.1", survival = "3.0", nnet = "7.3", sandwich = "3.0")
 lacks <- function(name) !nzchar(system.file(package = name)) || packageVersion(name) < needed[name]
 absent <- Filter(lacks, names(needed))
 if (length(absent)) {

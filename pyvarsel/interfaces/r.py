@@ -33,6 +33,7 @@ from pyvarsel.interfaces.r_columns import RULES
 from pyvarsel.interfaces.r_response import described, rebuilt
 from pyvarsel.responses.joint import Joint
 from pyvarsel.results.average import ModelAverage
+from pyvarsel.results.deferred import Deferred
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import contents
 from pyvarsel.results.selection import Selection
@@ -65,6 +66,8 @@ def call(name: str, given: dict[str, Any], options: dict[str, Any]) -> dict[str,
 def stored(fit: Selection) -> dict[str, Any]:
     """The keys of `to_dict()` with positions from 1, and what R needs to ask for intervals."""
     kept, refit = contents(fit), fit.refit
+    if isinstance(fit.details, Deferred):  # a trace that was not asked for would cost every refit
+        kept["details"] = {key: fit.details[key] for key in fit.details if key != "trace"}
     own_covariance = refit.units is not None or isinstance(refit.response, Joint)
     return kept | {
         "positions": np.array(fit.positions, int) + 1,
@@ -122,13 +125,13 @@ def _prepare(
     assign: Any = None,
     requires: Mapping[str, Any] | None = None,
     subset: Any = None,
-    strata: Any = None,
+    strata: Mapping[str, Any] | None = None,
     survival: bool = False,
 ) -> ModelFrame:
     """Read a model matrix that R has built, less its intercept column.
 
     `assign` gives each column's term and `requires` each term's margins. By default each column
-    is a term, named as R's `as.data.frame` would name it.
+    is a term, named as R's `as.data.frame` would name it. `survival` says that `y` was a `Surv`.
     """
     table, p = as_table(x, "X"), x.shape[1]
     names = _unnamed(p) if terms is None else _texts(terms)
@@ -146,7 +149,7 @@ def _prepare(
     def candidates(rows: Any) -> Candidates:
         return Candidates(catalogue, on_rows(store, rows), starts, margins)
 
-    groups = [] if strata is None else [("strata", read_labels(strata, "strata", table))]
+    groups = [(name, read_labels(codes, name, table)) for name, codes in (strata or {}).items()]
     outcome = Outcome(response, response, read_response(y, table)[0], survival, groups)
     recipe = Recipe(width=p, named=False)
     shared["subset"] = None if subset is None else np.ravel(subset) != 0

@@ -36,8 +36,8 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
     if (!is.null(weights$values)) {
       used <- used & !is.na(weights$values) & weights$values != 0
     }
-    stratum <- strata_of(groups$strata, given$data, environment(given$formula))
-    for (values in without_null(list(offset$values, cluster$values, stratum))) {
+    stratum_codes <- strata_of(groups$strata, given$data, environment(given$formula))
+    for (values in c(without_null(list(offset$values, cluster$values)), stratum_codes)) {
       used <- used & !is.na(values)
     }
     reserved <- c(weights$column, offset$column, cluster$columns)
@@ -52,7 +52,7 @@ read_arguments <- function(call, caller, more = list(), spread = TRUE, as_candid
       y,
       groups$strata
     )
-    problem$stratum <- stratum
+    problem$stratum_codes <- stratum_codes
   }
   problem$family <- options$family
   problem$needs_offset <- !is.null(offset$values)
@@ -120,7 +120,8 @@ read_options <- function(options) {
   options
 }
 
-# A formula with its table, or the response that goes with a matrix.
+# A formula with its table, or the response that goes with a matrix. The table is `closed` unless
+# it was gathered from the workspace.
 read_data <- function(first, data, y, scope, caller) {
   if (is.character(first) && length(first) == 1) {
     sides <- str2lang(first) # as.formula() overflows on thousands of names
@@ -240,7 +241,7 @@ columns_for_python <- function(problem) {
       intercept = problem$intercept,
       terms = problem$names,
       subset = if (!is.null(rows)) as_numbers(seq_len(nrow(problem$x)) %in% rows),
-      strata = as_numbers(problem$stratum),
+      strata = if (length(problem$stratum_codes)) lapply(problem$stratum_codes, as_numbers),
       requires = if (length(problem$requires)) problem$requires,
       assign = if (!all(problem$plain)) as.array(problem$assign),
       labels = if (!all(problem$plain)) colnames(problem$x)

@@ -187,6 +187,11 @@ margins <- function(model, numbers) {
   })
 }
 
+# An expression may take constants from the workspace, but not all of its variables.
+require_a_column <- function(expression, data) {
+  if (!any(all.vars(expression) %in% names(data))) require_columns(all.vars(expression), data)
+}
+
 # R would take a misspelt name from the caller's workspace without a word.
 require_columns <- function(wanted, data, source = "the data") {
   absent <- setdiff(wanted, names(data))

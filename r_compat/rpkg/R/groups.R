@@ -53,18 +53,16 @@ refuse_penalties <- function(right) {
   }
 }
 
-# The number of each row's stratum.
+# For each of the `calls` of strata(), named by its arguments, the number of each row's stratum.
 strata_of <- function(calls, data, env) {
   each <- lapply(calls, function(call) {
-    if (!any(all.vars(call) %in% names(data))) {
-      require_columns(all.vars(call), data)
-    }
+    require_a_column(call, data)
     group_codes(eval(call, data, env), "strata()", nrow(data))
   })
-  if (length(each)) Reduce(function(a, b) group_codes(a + b / (max(b, 1, na.rm = TRUE) + 1)), each)
+  setNames(each, make.unique(sub("^[^(]*[(](.*)[)]$", "\\1", vapply(calls, deparse1, ""))))
 }
 
-group_codes <- function(labels, name, n = length(labels)) {
+group_codes <- function(labels, name, n) {
   if (is.data.frame(labels) && length(labels) == 1) {
     labels <- labels[[1]]
   }
@@ -75,6 +73,13 @@ group_codes <- function(labels, name, n = length(labels)) {
   match(labels, sort(unique(labels), method = "radix"))
 }
 
+# d$stat for d$state is NULL, which would mean no clusters at all.
+refuse_absent <- function(written, data_name, data) {
+  if (is.call(written) && operator(written) == "$" && identical(written[[2]], data_name)) {
+    require_columns(as.character(written[[3]]), data)
+  }
+}
+
 # The clusters, from the argument or from the formula's `calls`: each row's number as `values`, the
 # expression as `written`, and the `columns` that it reads.
 read_cluster <- function(call, caller, given, calls, n) {
@@ -82,7 +87,7 @@ read_cluster <- function(call, caller, given, calls, n) {
   if (length(calls) && !exists("cluster", call, inherits = FALSE)) {
     refuse("this function takes no clusters; isis_ael does", kind = "OptionError")
   }
-  if (length(c(calls, found$written)) > 1 || any(lengths(calls) != 2)) {
+  if (length(calls) + (length(found) > 0) > 1 || any(lengths(calls) != 2)) {
     refuse("give the clusters once, and as one variable", kind = "OptionError")
   }
   labels <- if (length(calls)) {
@@ -91,6 +96,7 @@ read_cluster <- function(call, caller, given, calls, n) {
     found$values
   }
   if (is.null(labels)) {
+    refuse_absent(substitute(cluster, call), substitute(data, call), given$data)
     return(list())
   }
   written <- found$written
@@ -107,8 +113,8 @@ read_cluster <- function(call, caller, given, calls, n) {
         kind = "OptionError"
       )
     }
-    if (isTRUE(given$closed) && !any(all.vars(written) %in% names(given$data))) {
-      require_columns(all.vars(written), given$data)
+    if (isTRUE(given$closed)) {
+      require_a_column(written, given$data)
     }
     labels <- eval(written, given$data, environment(labels))
   }

@@ -205,8 +205,7 @@ lower_terms <- function(keys, terms) {
 # Rows with NA stay: Python drops, refuses or fills them, and counts them for the notes.
 model_frame <- function(model, data, env) {
   for (variable in variables_of(model)) {
-    names <- all.vars(variable)
-    if (!any(names %in% names(data))) require_columns(names, data)
+    require_a_column(variable, data)
   }
   environment(model) <- env
   frame <- model.frame(model, data, na.action = na.pass)

@@ -43,6 +43,9 @@ refitted <- function(fit) {
   if (is.name(left) && is.character(data[[left]])) {
     data[[left]] <- factor(data[[left]])
   }
+  if (is.name(left) && is.factor(data[[left]]) && !is.null(fit$classes)) {
+    data[[left]] <- factor(data[[left]], levels(droplevels(data[[left]][fit$rows])))
+  }
   # A column of a matrix, such as x[, 7], is stored under that name.
   stored <- sapply(names(fit$recipe$spread), as.name, simplify = FALSE)
   if (fitter(fit) == "coxph" && !is.null(fit$inputs$offset)) {
@@ -93,6 +96,9 @@ fitting_options <- function(fit) {
 }
 
 multinom_options <- function(fit) {
+  if (!length(fit$coef)) {
+    refuse("multinom() cannot fit a model with no terms and no intercept")
+  }
   count <- (length(column_labels(fit)) + 1) * length(fit$classes)
   c(list(trace = FALSE), if (count > 1000) list(MaxNWts = count))
 }

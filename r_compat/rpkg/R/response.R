@@ -15,9 +15,7 @@ with_survival <- function(formula) {
 # The values of the left side. Surv() would only warn of a third status, and lose those rows.
 response_of <- function(formula, data) {
   left <- formula[[2]]
-  if (!any(all.vars(left) %in% names(data))) {
-    require_columns(all.vars(left), data)
-  }
+  require_a_column(left, data)
   withCallingHandlers(eval(left, data, environment(formula)), warning = function(w) {
     if (is.call(call <- conditionCall(w)) && function_name(call) == "Surv") {
       refuse(deparse1(call), " says: ", conditionMessage(w), ". ", STATUS, kind = "DataError")

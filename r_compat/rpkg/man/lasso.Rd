@@ -9,7 +9,7 @@ coefficient, and terms in \code{keep} are not penalised.
 lasso(formula, data = NULL, y = NULL, lam = "1se", alpha = 1, folds = 10, seed = NULL,
   exact = NULL, family = NULL, offset = NULL, keep = NULL, weights = NULL,
   max_terms = NULL, missing = NULL, subset = NULL, na.action = NULL, grid = NULL,
-  lambda = NULL, nfolds = NULL, foldid = NULL, s = NULL)
+  lambda = NULL, nfolds = NULL, foldid = NULL, s = NULL, cluster = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -29,6 +29,7 @@ lasso(formula, data = NULL, y = NULL, lam = "1se", alpha = 1, folds = 10, seed =
   \item{max_terms}{The most terms that may be selected, counting \code{keep}.}
   \item{missing}{\missingarg}
   \item{subset, na.action}{\subsetarg}
+  \item{cluster}{\clusterarg{} The folds keep them whole.}
 }
 \value{
 A \link{pyvarsel_selection} with penalised coefficients. \code{details} has the lambdas,

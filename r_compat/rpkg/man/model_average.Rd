@@ -11,7 +11,7 @@ for the search.
 \usage{
 model_average(formula, data = NULL, y = NULL, robust = TRUE, seed = NULL,
   family = NULL, offset = NULL, keep = NULL, weights = NULL, max_terms = NULL,
-  missing = NULL, subset = NULL, na.action = NULL)
+  missing = NULL, subset = NULL, na.action = NULL, cluster = NULL)
 
 term_groups(object, level = 0.95)
 
@@ -30,6 +30,7 @@ term_groups(object, level = 0.95)
   \item{max_terms}{The most terms in one model. The ridge term still has all the columns.}
   \item{missing}{\missingarg}
   \item{subset, na.action}{\subsetarg}
+  \item{cluster}{\clusterarg}
   \item{unseen}{Whether a level that the fit has not seen is refused, or gives \code{NA}.}
   \item{object}{The result of \code{model_average}.}
   \item{level}{The probability with which a group holds a true term, from 0.5 to 1; or the level of

@@ -27,12 +27,11 @@ for it.
 \usage{
 \method{coef}{pyvarsel_selection}(object, s = NULL, complete = TRUE, ...)
 
-\method{predict}{pyvarsel_selection}(object, newdata = NULL, type = c("response", "link"),
+\method{predict}{pyvarsel_selection}(object, newdata = NULL, type = "response",
   offset = NULL, interval = c("none", "confidence", "prediction"), level = 0.95,
   se.fit = FALSE, weights = NULL, s = NULL, unseen = c("raise", "nan"), ...)
 
-\method{residuals}{pyvarsel_selection}(object,
-  type = c("response", "deviance", "pearson", "working", "partial"), ...)
+\method{residuals}{pyvarsel_selection}(object, type = NULL, ...)
 
 \method{confint}{pyvarsel_selection}(object, parm, level = 0.95, method = NULL, ...)
 
@@ -52,13 +51,14 @@ as_lm(fit)
   \item{object, x, fit}{The result of a selector.}
   \item{newdata}{New rows, matched by name; only the chosen columns are needed. After a fit to
     a matrix, rows without names go by position.}
-  \item{type}{As for a \code{glm}, but the default is the scale of the response.}
+  \item{type}{As for a \code{glm}, but the default is the scale of the response. See below for
+    Cox and multinomial models.}
   \item{interval, se.fit, weights}{As for \code{\link{predict.lm}}. A \code{glm} has only a
     confidence interval, and so has a model that was screened from very many terms.}
   \item{s}{For the lasso: \code{"lambda.min"}, \code{"lambda.1se"} or values of lambda.}
   \item{unseen}{Whether a new level is refused, or gives \code{NA} in its row.}
   \item{complete}{Whether to include aliased coefficients, as \code{NA}.}
-  \item{exponentiate}{Whether to give the estimates and bounds as odds or rate ratios.}
+  \item{exponentiate}{Whether to give the estimates and bounds as odds, rate or hazard ratios.}
   \item{offset}{The new rows' offset, if the fit took its own as a vector.}
   \item{parm}{Names or positions of coefficients.}
   \item{level, conf.level}{The confidence level.}
@@ -71,8 +71,27 @@ as_lm(fit)
 }
 \value{
 \code{predict} gives a vector, \code{confint} a matrix, and \code{tidy} and \code{glance} data
-frames with \pkg{broom}'s headings. \code{as_lm} gives the unpenalised \code{\link{lm}} or
-\code{\link{glm}} of the chosen terms, on the same rows.
+frames with \pkg{broom}'s headings. \code{as_lm} gives the unpenalised \code{\link{lm}},
+\code{\link{glm}}, \code{coxph} or \code{multinom} of the chosen terms, on the same rows.
+}
+\section{Cox models}{
+\code{predict} and \code{fitted} give the linear predictor, which is that of \code{coxph} with
+\code{reference = "zero"}, but with any offset uncentred.
+\code{type} is \code{"lp"} or \code{"risk"}; for survival curves use
+\code{survfit(as_lm(fit), newdata)}. \code{residuals} takes the types of \code{coxph}, with
+\code{collapse} and \code{weighted}, and \code{nobs} counts the events.
+}
+\section{Multinomial models}{
+\code{coef} has a row for each class but the first. \code{vcov}, \code{confint} and \code{summary}
+label the coefficients \code{class:column}, and \code{tidy} has \code{y.level}. \code{predict} gives
+a column of probabilities for each class, or with \code{type} the \code{"class"} or the log odds
+(\code{"link"}). The residuals are on the scale of the response. \code{anova} needs a second model,
+and \code{augment} is refused.
+}
+\section{Clusters}{
+\code{vcov}, \code{summary}, \code{confint} and \code{predict} allow for the clusters, with one
+degree of freedom fewer than there are clusters. \code{anova} is refused; use
+\code{\link{el_test}}. The summary of \code{as_lm(fit)} ignores them, unless it is a \code{coxph}.
 }
 \section{Components}{
 The list has the keys of Python's \code{to_dict()}. Among them are \code{selected} (the chosen

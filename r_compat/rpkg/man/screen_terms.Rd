@@ -11,7 +11,7 @@ screen_terms(formula, data = NULL, y = NULL, family = NULL, offset = NULL, keep 
 \arguments{
   \item{formula}{\formulaarg}
   \item{data, y}{\dataarg}
-  \item{family}{\familyarg}
+  \item{family}{\familyarg{} \morefamilies}
   \item{offset, weights}{\rowsarg}
   \item{keep}{Names of terms to allow for; the others are ranked by partial correlation.}
   \item{missing}{\missingarg}

@@ -11,13 +11,13 @@ intervals that stay valid after selection.
 \usage{
 stability(selector, formula, data = NULL, y = NULL, ..., pairs = 50, threshold = 0.6,
   seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL, subset = NULL,
-  na.action = NULL)
+  na.action = NULL, cluster = NULL)
 
 split_inference(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05, splits = 50,
   quantile = 0.3, seed = NULL, n_jobs = NULL, offset = NULL, weights = NULL,
-  subset = NULL, na.action = NULL)
+  subset = NULL, na.action = NULL, cluster = NULL)
 
-\method{predict}{pyvarsel_stability}(object, newdata, type = c("response", "link"),
+\method{predict}{pyvarsel_stability}(object, newdata, type = "response",
   offset = NULL, unseen = c("raise", "nan"), ...)
 }
 \arguments{
@@ -33,6 +33,7 @@ split_inference(selector, formula, data = NULL, y = NULL, ..., alpha = 0.05, spl
   \item{n_jobs}{The number of Python processes, or -1 for all cores.}
   \item{offset, weights}{\rowsarg}
   \item{subset, na.action}{\subsetarg}
+  \item{cluster}{\clusterarg{} The halves keep them whole.}
   \item{object}{The result of \code{stability}.}
   \item{newdata, type, unseen}{As for a \link{pyvarsel_selection}.}
 }

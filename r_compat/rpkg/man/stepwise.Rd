@@ -11,8 +11,9 @@ stepwise(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start =
   max_terms = NULL, missing = NULL, subset = NULL, na.action = NULL)
 }
 \arguments{
-  \item{formula}{\formulaarg{} A fitted \code{lm} or \code{glm} is the start, as for \code{step}. It
-    brings its own data, and \code{scope} may come second.}
+  \item{formula}{\formulaarg{} A fitted \code{lm}, \code{glm}, \code{coxph} or \code{multinom} is
+    the start, as for \code{step}. It brings its own data, and \code{scope} may come second. Strata
+    always stay.}
   \item{data, y}{\dataarg}
   \item{direction}{\code{"backward"}, \code{"forward"} or \code{"both"}. By default
     \code{"both"} with an upper scope or a \code{start}, and otherwise \code{"backward"}.}
@@ -21,7 +22,7 @@ stepwise(formula, data = NULL, y = NULL, direction = NULL, scope = NULL, start =
   \item{start}{Names of the terms to start from, in place of a scope.}
   \item{k}{The penalty for each coefficient: 2 for AIC, \code{log(n)} for BIC.}
   \item{trace}{Whether to print each step's table.}
-  \item{family}{\familyarg}
+  \item{family}{\familyarg{} \morefamilies{} A quasi family has no AIC, and is refused.}
   \item{offset, weights}{\rowsarg}
   \item{keep}{Names of terms that are always in the model.}
   \item{max_terms}{The most terms that may be selected, counting \code{keep}.}

@@ -7,7 +7,8 @@ Its sandwich (HC3) interval stays valid after that selection.
 }
 \usage{
 treatment_effect(formula, data = NULL, y = NULL, treatment = NULL, keep = NULL,
-  weights = NULL, offset = NULL, missing = NULL, subset = NULL, na.action = NULL)
+  weights = NULL, offset = NULL, missing = NULL, subset = NULL, na.action = NULL,
+  cluster = NULL)
 }
 \arguments{
   \item{formula}{\formulaarg}
@@ -17,6 +18,7 @@ treatment_effect(formula, data = NULL, y = NULL, treatment = NULL, keep = NULL,
   \item{offset, weights}{\rowsarg}
   \item{missing}{\missingarg}
   \item{subset, na.action}{\subsetarg}
+  \item{cluster}{\clusterarg}
 }
 \value{
 A list with \code{estimate}, \code{se} and \code{controls}, which has \code{print}, \code{coef},
@@ -24,4 +26,5 @@ A list with \code{estimate}, \code{se} and \code{controls}, which has \code{prin
 }
 \examples{
 treatment_effect(mpg ~ ., mtcars, treatment = "am")
+treatment_effect(uptake ~ ., CO2, treatment = "Treatment", keep = "Type", cluster = Plant)
 }

@@ -7,14 +7,6 @@ panel <- function() {
   d
 }
 
-# vcovCL() is the jackknife only where the weights are equal, so it gets the rows scaled by them.
-scaled_hc3 <- function(model, clusters) {
-  root <- sqrt(weights(model, "working"))
-  x <- root * model.matrix(model)
-  scaled <- lm(root * residuals(model, "working") ~ 0 + x)
-  `dimnames<-`(sandwich::vcovCL(scaled, clusters, type = "HC3"), dimnames(vcov(model)))
-}
-
 test_that("clusters are given in R's ways, and are no candidate", {
   d <- panel()
   fit <- isis_ael(y ~ ., d, cluster = state)
@@ -32,6 +24,7 @@ test_that("clusters are given in R's ways, and are no candidate", {
     isis_ael(y ~ . - state, d, cluster = labels),
     isis_ael(y ~ . + cluster(state), d),
     isis_ael(y ~ . + survival::cluster(state), d),
+    do.call(isis_ael, list(y ~ . - state, d, cluster = labels)),
     isis_ael(d, "y", cluster = state),
     with(d, isis_ael(y ~ a + g + b + c + w, cluster = ~state))
   )
@@ -44,6 +37,7 @@ test_that("clusters are given in R's ways, and are no candidate", {
   expect_refusal(isis_ael(y ~ ., d, cluster = d[c("state", "g")]), "one label")
   expect_refusal(isis_ael(y ~ ., d, cluster = labels[-1]), "240 rows")
   expect_refusal(isis_ael(y ~ ., d, cluster = "stat"), "nearest is 'state'")
+  expect_refusal(isis_ael(y ~ ., d, cluster = d$sate), "nearest is 'state'")
   expect_refusal(isis_ael(y ~ ., d, cluster = "stop('ran')"), "has no column")
   expect_refusal(isis_ael(y ~ ., d, cluster = g), "clusters are needed")
   expect_refusal(isis_ael(y ~ . + cluster(state), d, cluster = g), "once")
@@ -57,9 +51,9 @@ test_that("the standard errors are sandwich's, on the rows that are used", {
   fit <- restored(isis_ael(y ~ ., d, cluster = state, weights = w, subset = 240:7))
   used <- na.omit(d[240:7, ])
   model <- lm(y ~ a + g + b, used, weights = w)
-  covariance <- scaled_hc3(model, used$state)
+  # With weights, vcovCL()'s HC3 is no longer the jackknife.
+  covariance <- sandwich::vcovJK(model, ~state, center = "estimate") * 39 / 38
   expect_equal(vcov(fit), covariance)
-  expect_equal(vcov(fit), sandwich::vcovJK(model, ~state, center = "estimate") * 39 / 38)
   expect_equal(sandwich::vcovCL(as_lm(fit)), sandwich::vcovCL(model, ~state))
   se <- sqrt(diag(covariance))
   expect_equal(coef(summary(fit))[, 4], 2 * pt(-abs(coef(model)) / se, 38))
@@ -90,7 +84,7 @@ test_that("so they are for the other families", {
   d <- transform(panel(), event = y + 3 * rnorm(240) > 1, time = rexp(240, exp(a)))
   fit <- isis_ael(event ~ a + b + c, d, family = binomial, cluster = state)
   model <- glm(event ~ a + b, binomial, d, epsilon = 1e-14)
-  covariance <- scaled_hc3(model, d$state)
+  covariance <- sandwich::vcovCL(model, ~state, type = "HC0")
   expect_equal(vcov(fit), covariance, tolerance = 1e-6)
   x <- model.matrix(model)
   se <- sqrt(rowSums(x %*% covariance * x)) * fitted(model) * (1 - fitted(model))
@@ -114,6 +108,7 @@ test_that("the other functions pass their clusters on", {
   model <- lm(reformulate(c("c", effect$controls), "y"), d)
   expect_equal(effect$se^2, sandwich::vcovCL(model, ~state, type = "HC3")["c", "c"])
   expect_equal(effect$df, 39)
+  expect_identical(lasso(y ~ ., d, cluster = state, seed = 1)$clusters, 40L)
   expect_identical(sis_ael(y ~ ., d, cluster = state)$clusters, 40L)
   expect_refusal(model_average(y ~ a + b, d, cluster = g), "clusters are needed")
   expect_refusal(stability(isis_ael, y ~ a + b, d, cluster = g), "clusters are needed")

@@ -129,7 +129,7 @@ test_that("stepwise makes the moves of step from a coxph", {
   theirs <- step(model, trace = 0)
   fit <- stepwise(model)
   expect_equal(fit$path$Step, as.character(theirs$anova$Step))
-  expect_equal(fit$path$AIC, theirs$anova$AIC)
+  expect_equal(fit$path[-1], as.data.frame(theirs$anova)[-1], ignore_attr = "heading")
   expect_equal(coef(fit), coef(theirs), tolerance = 1e-7)
 
   model <- cox(Surv(time, status) ~ strata(trt), veteran)
@@ -138,6 +138,7 @@ test_that("stepwise makes the moves of step from a coxph", {
   fit <- stepwise(model, scope)
   expect_equal(coef(fit), coef(theirs), tolerance = 1e-7)
   expect_equal(vcov(fit), vcov(theirs), tolerance = 1e-7)
+  expect_output(stepwise(model, ~ . + karno, trace = 1), "~ karno + strata(trt)", fixed = TRUE)
   expect_refusal(stepwise(model, ~ age + strata(prior)), "belong in the formula")
   expect_refusal(stepwise(cox(Surv(time, status) ~ age, lung, ties = "breslow")), "Efron")
   expect_refusal(stepwise(cox(Surv(time, status) ~ age, lung, cluster = inst)), "clusters")
@@ -168,8 +169,8 @@ test_that("what a Cox model cannot be is refused", {
   expect_refusal(isis_ael(Surv(time, status) ~ age, lung, family = binomial), "cox")
   expect_refusal(isis_ael(time ~ age, lung, family = "cox"), "Surv")
   expect_refusal(isis_ael(time ~ age + strata(sex), lung), "Cox model")
-  for (other in c(lasso, model_average, r2_select)) {
-    expect_refusal(other(Surv(time, status) ~ age + sex, lung), "cox")
+  for (other in c(lasso, model_average, r2_select, explained_variation)) {
+    expect_refusal(other(Surv(time, status) ~ age + sex, lung), "cox|numeric response")
   }
   expect_refusal(treatment_effect(Surv(time, status) ~ ., veteran, treatment = "trt"), "numeric")
 })

@@ -74,7 +74,8 @@ test_that("the gamma and quasi families are glm's", {
 
 test_that("stepwise makes the moves of step from such a glm", {
   models <- list(
-    glm(cbind(ncases, ncontrols) ~ agegp + unclass(tobgp) * unclass(alcgp), binomial, esoph)
+    glm(cbind(ncases, ncontrols) ~ agegp + unclass(tobgp) * unclass(alcgp), binomial, esoph),
+    glm(mpg ~ ., Gamma("log"), mtcars, control = tight)
   )
   for (model in models) {
     theirs <- step(model, trace = 0)

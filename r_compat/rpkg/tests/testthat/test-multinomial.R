@@ -66,6 +66,8 @@ test_that("classes may be text, numbers or two, and rows may be missing", {
   two <- isis_ael(x, d$y == "a:b", family = "multinomial")
   expect_equal(coef(two)[1, ], coef(glm(y == "a:b" ~ a, binomial, d)), tolerance = 1e-6)
   expect_equal(coef(as_lm(two)), coef(two)[1, ], tolerance = 1e-6)
+  some <- isis_ael(Species ~ ., iris, family = "multinomial", subset = Species != "setosa")
+  expect_identical(expect_silent(as_lm(some))$lev, c("versicolor", "virginica"))
   expect_refusal(isis_ael(Species ~ ., iris), "multinomial")
 })
 
