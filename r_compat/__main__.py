@@ -1,4 +1,4 @@
-"""`python -m r_compat`: compare pyvarsel with R's lm, step, glmnet and emplik."""
+"""`python -m r_compat`: compare with R's model fits, step, sandwich, glmnet and emplik."""
 
 import argparse
 import sys
@@ -17,8 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("file", metavar="FILE", nargs="?", help="your own table, in place of the examples")
     add("formula", metavar="FORMULA", nargs="?", help="such as 'y ~ .'")
-    add("--family", choices=FAMILIES, default="gaussian")
+    add("--family", choices=FAMILIES, help="by default gaussian, or cox for a Surv")
     add("--weights", metavar="COLUMN", help="precision weights")
+    add("--cluster", metavar="COLUMN", help="also check the clustered standard errors")
     add("--recorded", action="store_true", help="compare with the recordings, even if R is here")
     add("--record", action="store_true", help="record R's values for the examples again")
     args = parser.parse_args(argv)
@@ -28,14 +29,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.record:
             print(f"Recorded in {record()}")
         data = read_table(args.file) if args.file else None
-        report = check(
-            args.formula, data, family=args.family, weights=args.weights, live=not args.recorded
-        )
+        options = {name: getattr(args, name) for name in ("family", "weights", "cluster")}
+        report = check(args.formula, data, live=not args.recorded, **options)
     except (InputError, RError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print(report)
-    return 0 if report.passed else 1
+    return 0 if report.passed else 2 if report.table.empty else 1
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -11,16 +11,20 @@ import numpy as np
 import pandas as pd
 
 import pyvarsel as pv
-from pyvarsel.arrays import Indices, Mask, Terms
+from pyvarsel.api.labelling import selection
+from pyvarsel.arrays import Indices, Mask, Terms, Vector
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.inputs.syntax import tokenize, unquote
 from pyvarsel.inputs.tables.columns import Factor, Reading
 from pyvarsel.inputs.tables.table import as_table
+from pyvarsel.inputs.tables.vectors import numbers
 from pyvarsel.likelihood.pool import allowed
 from pyvarsel.linalg.qr import QR
+from pyvarsel.responses.base import Response
 from pyvarsel.results.el_test import ELTest
 from pyvarsel.results.plain_data import plain
+from pyvarsel.selectors.choice import Choice
 
 MOST_COLUMNS = 60  # in the model for lm, step and emplik, past which R takes minutes
 SCREENED = 10
@@ -32,13 +36,37 @@ class Case:
     name: str
     formula: str
     data: Any
-    family: str = "gaussian"
+    family: str | None = None
     weights: Any = None
+    cluster: Any = None
+
+    @cached_property
+    def given(self) -> ModelFrame:
+        return prepare(
+            self.formula, self.data, family=self.family, weights=self.weights, cluster=self.cluster
+        )
 
     @cached_property
     def whole(self) -> ModelFrame:
-        """All the terms, as the lasso gets them."""
-        return prepare(self.formula, self.data, family=self.family, weights=self.weights)
+        """All the terms, as the lasso gets them. Like R's functions, it knows of no clusters."""
+        return replace(self.given, problem=replace(self.given.problem, units=None))
+
+    @property
+    def response(self) -> Response:
+        return self.given.problem.response
+
+    @property
+    def fitter(self) -> str:
+        """R's function for the model."""
+        names = {"gaussian": "lm", "cox": "coxph", "multinomial": "multinom"}
+        return names.get(self.response.name, "glm")
+
+    @cached_property
+    def row_weights(self) -> Vector:
+        """The caller's, which the response may have multiplied by its trials."""
+        if self.weights is None:
+            return np.ones(self.whole.problem.n)
+        return numbers(self.weights, "weights", as_table(self.data, "data"))[self.whole.rows]
 
     @cached_property
     def terms(self) -> Terms:
@@ -73,12 +101,17 @@ class Case:
             else x
             for name, x in self.table.items()
         }
-        text, weights = self.whole.formula(self.terms), self.whole.problem.response.weights
-        return prepare(text, pd.DataFrame(columns), family=self.family, weights=weights)
+        text, family = self.whole.formula(self.terms), self.response.name
+        return prepare(text, pd.DataFrame(columns), family=family, weights=self.row_weights)
 
     @cached_property
     def full(self) -> pv.Selection:
-        return pv.step(self.model, keep=list(self.model.terms))
+        return _all_terms(self.model)
+
+    @cached_property
+    def clustered(self) -> pv.Selection:
+        problem = replace(self.model.problem, units=self.given.problem.units)
+        return _all_terms(replace(self.model, problem=problem))
 
     @property
     def folds(self) -> Indices:
@@ -120,26 +153,35 @@ class Case:
         """Our test of each term."""
         return [pv.el_test(self.model, drop=name) for name in self.model.terms]
 
-    def question(self) -> dict[str, Any]:
+    def question(self, checks: list[str]) -> dict[str, Any]:
         """What reference.R needs. It codes the formula itself, but glmnet gets our columns."""
         problem = self.whole.problem
         question: dict[str, Any] = {
             "formula": self.whole.formula(self.terms),
-            "family": self.family,
-            "weights": problem.response.weights,
+            "family": self.response.name,
+            "fitter": self.fitter,
+            "checks": checks,
+            "weights": self.row_weights,
             "data": {name: _column(x) for name, x in self.table.items()},
         }
-        if problem.columns.store.shape[1] > 1:
+        if "sandwich" in checks:
+            question["cluster"] = self.given.problem.units
+        if "glmnet" in checks and problem.columns.store.shape[1] > 1:
             question["lasso"] = {
                 "x": problem.columns.store.take(np.arange(problem.columns.store.shape[1])),
                 "y": problem.response.y,
+                "weights": problem.response.weights,
                 "foldid": self.folds[self.whole.rows],
                 "intercept": problem.intercept,
             } | ({"offset": problem.response.offset} if problem.response.offset.any() else {})
-        if self.subsets and self.terms:
+        if "emplik" in checks and self.subsets and self.terms:
             question["subsets"] = [{"terms": np.add(subset, 1)} for subset in self.subsets]
             question["profiled"] = [test.coef for test in self.profiles]
         return plain(question)
+
+
+def _all_terms(frame: ModelFrame) -> pv.Selection:
+    return selection(frame, Choice(tuple(range(frame.problem.n_terms)), ""), "refit")
 
 
 def _column(reading: Reading) -> dict[str, Any]:
@@ -148,14 +190,3 @@ def _column(reading: Reading) -> dict[str, Any]:
     logical = all(isinstance(level, bool) for level in reading.levels)
     levels = reading.levels if logical else [{"text": str(level)} for level in reading.levels]
     return {"values": np.where(reading.codes < 0, np.nan, reading.codes + 1), "levels": levels}
-
-
-def examples() -> list[Case]:
-    restaurant, pupils = pv.datasets.load("restaurant"), pv.datasets.load("class")
-    counts = "restaurants ~ residents + spend + distance + offset(log(turnover) / 4)"
-    return [
-        Case("restaurant", "turnover ~ .", restaurant),
-        Case("class", "weight ~ .", pupils),
-        Case("class, binomial", "sex ~ age + height + weight", pupils, "binomial"),
-        Case("restaurant, Poisson", counts, restaurant, "poisson"),
-    ]

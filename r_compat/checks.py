@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from pyvarsel.errors import OptionError
-from r_compat.case import Case, examples
-from r_compat.quantities import CHECKS
+from r_compat.case import Case
+from r_compat.examples import examples
+from r_compat.plan import checks_of, remarks
 from r_compat.report import Report
 from r_compat.rscript import RError, RMissing, ask, how_to_install
 
@@ -20,22 +21,26 @@ def check(
     formula: str | None = None,
     data: Any = None,
     *,
-    family: str = "gaussian",
+    family: str | None = None,
     weights: Any = None,
     live: bool = True,
+    cluster: Any = None,
 ) -> Report:
-    """Compare pyvarsel with R's `lm` or `glm`, `step`, glmnet and emplik.
+    """Compare pyvarsel with R's `lm`, `glm`, `coxph` or `multinom`, `step`, glmnet and emplik.
 
     Parameters
     ----------
     formula, data : optional
         Your own model, which needs R. By default the example tables are checked, and recorded
         values stand in for any part of R that is missing.
-    family : {"gaussian", "binomial", "poisson"}
+    family : str, optional
+        As in `isis_ael`. The report names the checks that it rules out.
     weights : vector or column name, optional
         Precision weights, as in R's `lm`.
     live : bool
         False compares the examples with the recordings, even where R is installed.
+    cluster : vector or column name, optional
+        Adds a check of the clustered standard errors against sandwich's `vcovCL`.
 
     Returns
     -------
@@ -43,16 +48,18 @@ def check(
         With `passed`, `table` and `notes`.
     """
     own = formula is not None
-    if own != (data is not None) or not (own or (family == "gaussian" and weights is None)):
+    plain = family in (None, "gaussian") and weights is None and cluster is None
+    if own != (data is not None) or not (own or plain):
         raise OptionError("give a formula and its data, or no model at all for the examples")
     if own and not (live and isinstance(formula, str)):
         raise OptionError("your own data needs a formula and live R: it has no recordings")
-    cases = examples() if formula is None else [Case("yours", formula, data, family, weights)]
-    sources, notes = {}, []
+    cases = (
+        examples() if formula is None else [Case("yours", formula, data, family, weights, cluster)]
+    )
+    sources, notes = {}, list[str]()
     if live:
         try:
-            sources["live"] = found = ask([case.question() for case in cases])
-            notes += [how_to_install(name) for name in _absent(found)]
+            sources["live"], notes = _ask(cases)
         except RMissing as error:
             if own:
                 raise
@@ -60,46 +67,38 @@ def check(
     if not own:
         sources["recorded"] = json.loads(RECORDINGS.read_text(encoding="utf-8"))
 
-    rows, versions = [], {}
+    rows, versions = [], dict[str, None]()
     for i, case in enumerate(cases):
-        for name, (compare, package) in CHECKS.items():
-            source = next((s for s in sources if package in sources[s]["versions"]), None)
-            made = list(compare(case, sources[source]["answers"][i][name])) if source else []
-            rows += [(case.name, *row, source) for row in made]
-            if source and made:
-                label = "R" if package == "base" else package
-                versions[label] = f"{label} {sources[source]['versions'][package]} ({source})"
+        for each in checks_of(case):
+            needed = each.packages(case)
+            source = next((s for s in sources if set(needed) <= set(sources[s]["versions"])), None)
+            if source is None:
+                notes.append(each.not_made(case))
+            elif made := list(each.compare(case, sources[source]["answers"][i][each.name])):
+                rows += [(case.name, *row, source) for row in made]
+                for package in needed:
+                    label = "R" if package == "base" else package
+                    versions[f"{label} {sources[source]['versions'][package]} ({source})"] = None
             else:
-                notes.append(f"Not checked: {name}" + (f", {UNFIT[name]}." if source else "."))
-        if not case.folds_are_determined:
-            notes.append(
-                "Not checked: glmnet's cvm, lambda.min and lambda.1se, since columns are aliased "
-                "within a fold, which leaves its predictions open."
-            )
-        if len(case.terms) < case.whole.problem.n_candidates:
-            notes.append(f"lm, step and emplik ran on the {len(case.terms)} top-ranked terms.")
-    notes.insert(0, f"Compared with {', '.join(versions.values()) or 'nothing'}.")
-    return Report(pd.DataFrame(rows, columns=COLUMNS), tuple(notes))
-
-
-UNFIT = {
-    "lm": "since the full model is empty or separated",
-    "step": "since the full model is separated",
-    "glmnet": "which needs two columns",
-    "emplik": "since the full model is empty, aliased or separated, or fits some row exactly",
-}
+                notes.append(each.not_made(case, each.unfit))
+        notes += remarks(case)
+    notes.insert(0, f"Compared with {', '.join(versions) or 'nothing'}.")
+    return Report(pd.DataFrame(rows, columns=COLUMNS), tuple(dict.fromkeys(notes)))
 
 
 def record() -> Path:
     """Record R's values for the examples, with the versions that gave them."""
-    found = ask([case.question() for case in examples()])
-    if absent := _absent(found):
-        raise RError(" ".join([*map(how_to_install, absent), "The recordings are unchanged."]))
+    found, absent = _ask(examples())
+    if absent:
+        raise RError(" ".join([*absent, "The recordings are unchanged."]))
     lines = ",\n".join(json.dumps(answer) for answer in found["answers"])
     draft = RECORDINGS.with_suffix(".part")
     draft.write_text(f'{{"versions": {json.dumps(found["versions"])}, "answers": [\n{lines}\n]}}\n')
     return draft.replace(RECORDINGS)
 
 
-def _absent(found: dict[str, Any]) -> list[str]:
-    return [package for _, package in CHECKS.values() if package not in found["versions"]]
+def _ask(cases: list[Case]) -> tuple[dict[str, Any], list[str]]:
+    """R's answers, and how to install each package that it lacks for them."""
+    found = ask([case.question([each.name for each in checks_of(case)]) for case in cases])
+    needed = (name for case in cases for each in checks_of(case) for name in each.packages(case))
+    return found, [how_to_install(x) for x in dict.fromkeys(needed) if x not in found["versions"]]

@@ -7,11 +7,12 @@ import numpy as np
 from pyvarsel.errors import OptionError
 from pyvarsel.interfaces import r as bridge
 from pyvarsel.results.selection import Selection
+from pyvarsel.results.treatment import TreatmentEffect
 from pyvarsel.results.variation import ExplainedVariation
 from r_compat.rscript import RError
 
 
-def to_r(fit: Selection | ExplainedVariation) -> Any:
+def to_r(fit: Selection | ExplainedVariation | TreatmentEffect) -> Any:
     """The result as a named R list with the keys of `to_dict()`.
 
     Tables are data frames, `coef` is a named vector, `formula` is an R formula, and positions
@@ -21,12 +22,18 @@ def to_r(fit: Selection | ExplainedVariation) -> Any:
     -------
     rpy2.robjects.ListVector
     """
-    if not isinstance(fit, Selection | ExplainedVariation):
+    if not isinstance(fit, Selection | ExplainedVariation | TreatmentEffect):
         raise OptionError(
-            f"to_r takes a selection or an explained variation; got {type(fit).__name__}"
+            "to_r takes a selection, an explained variation or a treatment effect; "
+            f"got {type(fit).__name__}"
         )
     ro = _robjects()
-    values = bridge.for_r(bridge.stored(fit) if isinstance(fit, Selection) else fit.to_dict())
+    stored = bridge.stored(fit) if isinstance(fit, Selection) else fit.to_dict()
+    if isinstance(fit, Selection) and not isinstance(fit.refit.Z, np.ndarray):
+        del stored["refit"]["x"]  # a large factor's columns are sparse, and may not fit if dense
+    if isinstance(fit, TreatmentEffect):
+        stored["tidy"] = fit.tidy()
+    values = bridge.for_r(stored)
     with ro.default_converter.context():
         if "formula" in values:
             values["formula"] = ro.Formula(values["formula"], ro.globalenv)

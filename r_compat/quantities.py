@@ -7,6 +7,7 @@ import numpy as np
 
 import pyvarsel as pv
 from pyvarsel.inputs.syntax import split, tokenize, unquote
+from pyvarsel.responses.dispersion import Quasi
 from r_compat.case import Case
 
 Answer = dict[str, Any]
@@ -35,19 +36,30 @@ def worst(quantity: str, ours: Any, theirs: Any, tolerance: Any) -> Row:
 
 
 def by_lm(case: Case, answer: Answer) -> Iterator[Row]:
-    refit, name = case.full.refit, "lm" if case.family == "gaussian" else "glm"
-    if refit.fit.separated or not refit.labels:
+    refit, name = case.full.refit, case.fitter
+    if refit.fit.separated or not refit.labels or not answer:
         return
     se = np.array(answer["se"], float)
     coef = np.where(refit.fit.aliased, np.nan, refit.fit.coef)
     size = np.abs(np.array(answer["coef"], float)) + se
     yield worst(f"{name} coefficients", coef, answer["coef"], 1e-8 * size)
     yield worst(f"{name} standard errors", refit.model.std_error, se, 1e-7 * se)
-    yield worst(f"{name} AIC", refit.statistics["AIC"], answer["AIC"], 1e-8)
+    if has_likelihood(case):
+        yield worst(f"{name} AIC", refit.statistics["AIC"], answer["AIC"], 1e-8)
+
+
+def has_likelihood(case: Case) -> bool:
+    return not isinstance(case.response, Quasi)
+
+
+def by_sandwich(case: Case, answer: Answer) -> Iterator[Row]:
+    if answer and not case.full.refit.fit.separated:
+        ours, se = case.clustered.model.std_error, np.array(answer["se"], float)
+        yield worst(f"vcovCL {answer['type'][0]} standard errors", ours, se, 1e-7 * se)
 
 
 def by_step(case: Case, answer: Answer) -> Iterator[Row]:
-    if case.full.refit.fit.separated:
+    if case.full.refit.fit.separated or not answer:
         return
     path, names = pv.step(case.model, direction="both").path, set(case.table)
 
@@ -59,7 +71,8 @@ def by_step(case: Case, answer: Answer) -> Iterator[Row]:
     ours, theirs = list(path["Step"])[1:], answer["moves"][1:]
     differ = list(map(key, ours)) != list(map(key, theirs))
     yield Row("step moves", " ".join(ours) or "none", " ".join(theirs) or "none", differ * 1.0, 0)
-    yield worst("step AIC", path["AIC"], answer["AIC"], 1e-8)
+    # Within step, multinom keeps its own stopping rule.
+    yield worst("step AIC", path["AIC"], answer["AIC"], 1e-6 if case.fitter == "multinom" else 1e-8)
 
 
 def by_glmnet(case: Case, answer: Answer) -> Iterator[Row]:
@@ -116,12 +129,3 @@ def by_emplik(case: Case, answer: Answer) -> Iterator[Row]:
         # emplik has no value outside the convex hull, or where it did not converge.
         if (known := ~np.isnan(theirs)).any():
             yield worst(f"emplik {name}", np.array(ours)[known], theirs[known], 1e-6)
-
-
-# For each check, the R package that answers it.
-CHECKS = {
-    "lm": (by_lm, "base"),
-    "step": (by_step, "base"),
-    "glmnet": (by_glmnet, "glmnet"),
-    "emplik": (by_emplik, "emplik"),
-}

@@ -46,6 +46,8 @@ class Report:
 
     @property
     def _verdict(self) -> str:
+        if self.table.empty:
+            return "Nothing could be compared."
         if self.passed:
             return f"All {len(self.table)} comparisons agree."
         return f"FAILED: {len(self.mismatches)} of {len(self.table)} comparisons disagree."

@@ -10,7 +10,7 @@ from typing import Any
 
 GET_R = (
     "Install R, put Rscript on the PATH, and in R run "
-    'install.packages(c("jsonlite", "glmnet", "emplik")).'
+    'install.packages(c("jsonlite", "glmnet", "emplik", "sandwich")).'
 )
 NO_JSONLITE = 3  # the exit status of reference.R
 

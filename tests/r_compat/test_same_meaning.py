@@ -29,6 +29,7 @@ FORMULAS = {
         "Ozone ~ . - Solar.R + offset(Temp)",
         "scale(Ozone) ~ Wind + Solar.R + log(Temp, 2)",
         "poisson: Ozone ~ Wind + Temp + Solar.R + offset(log(Day + 30))",
+        "gamma: Ozone ~ . + log(Wind)",
         "binomial: I(Ozone > 40) ~ Wind + Solar.R + Day",
     ],
     "mtcars": [
@@ -47,16 +48,27 @@ FORMULAS = {
     "ToothGrowth": ["len ~ supp * factor(dose)", "len ~ supp / log(dose) - 1"],
     "CO2": ["uptake ~ Type * Treatment + log(conc)", "uptake ~ Plant + ns(conc, 3)"],
     "ChickWeight": ["weight ~ Time * Diet"],
-    "esoph": ["poisson: ncases ~ agegp + alcgp + tobgp + offset(log(ncases + ncontrols))"],
+    "esoph": [
+        "poisson: ncases ~ agegp + alcgp + tobgp + offset(log(ncases + ncontrols))",
+        "binomial: cbind(ncases, ncontrols) ~ .",
+    ],
     "infert": ["binomial: case ~ education + age + induced + spontaneous"],
     "attenu": ["log(accel) ~ mag + log(dist) + event", "accel ~ . - station"],
     "swiss": ["Fertility ~ ."],
     "MASS::survey": ["Height ~ .", "binomial: Sex ~ Height + Pulse + Smoke + W.Hnd"],
+    "MASS::Melanoma": ["multinomial: status ~ . - time"],
     "MASS::biopsy": ["binomial: class ~ ."],
     "MASS::Cars93": ["Price ~ . - Min.Price - Max.Price - Manufacturer - Model"],
     "MASS::Pima.tr2": ["binomial: type ~ ."],
-    "survival::pbc": ["time ~ .", "log(bili) ~ sex + ns(age, 2) + chol + factor(stage)"],
-    "survival::lung": ["time ~ . + I(ph.ecog %in% 0:1)"],
+    "survival::pbc": [
+        "time ~ .",
+        "log(bili) ~ sex + ns(age, 2) + chol + factor(stage)",
+        "cox: Surv(time, status == 2) ~ . + log(bili)",
+    ],
+    "survival::lung": [
+        "time ~ . + I(ph.ecog %in% 0:1)",
+        "cox: Surv(time, status) ~ . + strata(sex, inst > 10) + offset(age / 100)",
+    ],
     "survival::jasa": ["futime ~ birth.dt + accept.dt + surgery + mscore"],
 }
 CASES = [
