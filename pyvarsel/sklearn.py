@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import pyvarsel
 from pyvarsel.arrays import Mask, Matrix, Vector
-from pyvarsel.errors import DataError, LimitError, OptionError
+from pyvarsel.errors import DataError, LimitError, OptionError, SelectionWarning, warn
 from pyvarsel.inputs.limits import MAX_CELLS
+from pyvarsel.inputs.outcome import labels_note
 from pyvarsel.inputs.tables.table import as_frame
 from pyvarsel.options import flag, whole
 from pyvarsel.responses import family_named
@@ -31,11 +32,23 @@ class _Selector(SelectorMixin, BaseEstimator):
         Whole `sample_weight`s count rows, as scikit-learn requires. Any others are precision
         weights, as in R's `lm`.
         """
-        X, y, weights = _weigh(*_validated(self, X, y), sample_weight)
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **by_row: Any) -> Self:
+        family = getattr(self, "family", None)
+        is_labelled = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        X, y = _validated(self, X, y, len(family_named(family).pair) > 0)
+        check_consistent_length(X, *by_row.values())
+        X, rows, weights = _weigh(X, np.arange(len(y)), sample_weight)
+        y, options = y[rows], {name: np.asarray(x)[rows] for name, x in by_row.items()}
         names = list(map(str, X.columns)) if isinstance(X, pd.DataFrame) else None
-        if family_named(getattr(self, "family", None)).most_levels:
+        if y.size == len(y) and (is_labelled or _are_labels(y, family)):
             y = pd.Categorical(np.ravel(y))  # classes such as -1 and 1
-        self.selection_ = self._select(X, y, weights=weights, missing="raise", **self.get_params())
+        options |= self.get_params() | {"weights": weights, "missing": "raise"}
+        self.selection_ = self._select(X, y, **options)
+        if family is None and self.selection_.model.family.is_linear:
+            for note in labels_note(self.selection_.refit.response, "y"):
+                warn(SelectionWarning(note))  # a pipeline shows no summary
         if names is None:
             self.support_ = np.isin(np.arange(X.shape[1]), self.selection_.positions)
         else:
@@ -64,12 +77,24 @@ class _Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _validated(estimator: BaseEstimator, X: Any, y: Any) -> tuple[Any, Any]:
+def _validated(estimator: BaseEstimator, X: Any, y: Any, paired: bool = False) -> tuple[Any, Any]:
+    """If `paired`, y may have two columns. scikit-survival's has two fields."""
     if isinstance(X := as_frame(X), pd.DataFrame) and y is not None:
         # A table goes on as it is: an array would copy it, and lose its factors.
         validate_data(estimator, X, y, skip_check_array=True)
+        check_consistent_length(X, y)
         return X, np.asarray(y)
-    return validate_data(estimator, X, y, accept_sparse=["csc", "csr"], ensure_min_samples=4)
+    checks = {"accept_sparse": ["csc", "csr"], "ensure_min_samples": 4}
+    if y is not None and (np.asarray(y).dtype.names or (paired and np.ndim(y) == 2)):
+        check_consistent_length(X, y)
+        return validate_data(estimator, X, np.zeros(len(y)), **checks)[0], np.asarray(y)
+    return validate_data(estimator, X, y, **checks)
+
+
+def _are_labels(y: Any, family: str | None) -> bool:
+    """Under a family that takes classes, anything but shares."""
+    are_shares = y.dtype.kind == "f" and (y % 1).any() and y.min() >= 0 and y.max() <= 1
+    return family_named(family).most_levels > 0 and not are_shares
 
 
 def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]:
@@ -95,12 +120,15 @@ def _weigh(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Vector | None]
 class AELSelector(_Selector):
     """Select features by screening and adjusted empirical likelihood.
 
+    To classify, pass `family="binomial"` for two classes or `"multinomial"` for more. By default
+    the target is a number, or scikit-survival's array of events and times.
+
     Parameters
     ----------
     iterate : bool
         Whether to use `isis_ael` or `sis_ael`.
     criterion, algorithm, screen_size, robust, family, likelihood, keep, max_terms
-        As in those functions. For two classes, use `family="binomial"`.
+        As in those functions.
 
     Attributes
     ----------
@@ -113,10 +141,17 @@ class AELSelector(_Selector):
     algorithm: str = "default"
     screen_size: int | None = None
     robust: bool = True
-    family: str = "gaussian"
+    family: str | None = None
     likelihood: str = "adjusted"
     keep: Any = None
     max_terms: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, cluster: Any = None) -> Self:
+        """Choose columns of `X`. Rows with the same label in `cluster` are not independent.
+
+        Whole `sample_weight`s count rows, and any others are precision weights.
+        """
+        return self._fit(X, y, sample_weight, **({} if cluster is None else {"cluster": cluster}))
 
     def _select(self, X: Any, y: Any, **options: Any) -> Selection:
         iterate = flag("iterate", options.pop("iterate"))
@@ -155,7 +190,7 @@ class StepwiseSelector(_Selector):
     ----------
     direction, k, family, keep, max_terms
         As in `step`, but by default it goes forward if there are too few rows to go backward.
-        For two classes, use `family="binomial"`.
+        For classes, use `family="binomial"` or `"multinomial"`.
 
     Attributes
     ----------
@@ -165,7 +200,7 @@ class StepwiseSelector(_Selector):
 
     direction: str | None = None
     k: float = 2
-    family: str = "gaussian"
+    family: str | None = None
     keep: Any = None
     max_terms: int | None = None
 
@@ -231,6 +266,7 @@ class AverageRegressor(RegressorMixin, _Average):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Whole `sample_weight`s count rows, and any others are precision weights."""
+        family_named(self.family).require_canonical("AverageRegressor")
         if family_named(self.family).most_levels:
             raise OptionError(f"for family={self.family!r}, use AverageClassifier")
         return self._fit(*_weigh(*_validated(self, X, y), sample_weight))

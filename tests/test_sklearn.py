@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pyvarsel import LimitError, model_average
+from pyvarsel import LimitError, isis_ael, model_average
 from pyvarsel.sklearn import (
     AELSelector,
     AverageClassifier,
@@ -131,3 +131,39 @@ def test_the_averages_take_factors_and_agree_with_model_average():
     expected = model_average(table, y > 0, family="binomial").predict(table)
     np.testing.assert_allclose(fit.predict_proba(table)[:, 1], expected)
     assert fit.predict(table).tolist() == np.where(expected > 0.5, "up", "down").tolist()
+
+
+def test_class_labels_are_never_regressed_on_in_silence():
+    X, y = draw(150)
+    grades = np.digitize(y, [-1, 1])
+    for labels in pd.Series(grades, dtype="category"), np.array(["a", "b", "c"])[grades]:
+        with pytest.raises(ValueError, match="multinomial"):
+            AELSelector().fit(X, labels)
+    with pytest.warns(UserWarning, match="multinomial"):
+        AELSelector().fit(X, grades)
+    select = AELSelector(family="multinomial").fit(X, grades * 10)
+    assert select.get_support(indices=True).tolist() == [1, 4]
+    assert select.selection_.classes == [0, 10, 20]
+
+
+@pytest.mark.parametrize("kind", [np.asarray, pd.DataFrame])
+def test_survival_targets(kind):
+    X, y = draw()
+    times, events = np.exp(-y), np.arange(100) % 4 > 0
+    structured = np.rec.fromarrays([events, times], names="dead,days")
+    fits = (
+        AELSelector(max_terms=2).fit(kind(X), structured),
+        AELSelector(family="cox", max_terms=2).fit(kind(X), np.column_stack([times, events])),
+    )
+    assert [fit.get_support(indices=True).tolist() for fit in fits] == [[1, 4], [1, 4]]
+    pd.testing.assert_series_equal(*(fit.selection_.coef for fit in fits))
+
+
+def test_clusters_follow_their_rows():
+    X, y = draw()
+    labels, counts = np.arange(100) // 5, np.resize([1, 2], 100)
+    fit = AELSelector().fit(X, y, sample_weight=counts, cluster=labels).selection_
+    rows = np.arange(100).repeat(counts)
+    pd.testing.assert_frame_equal(
+        fit.tidy(), isis_ael(X[rows], y[rows], cluster=labels[rows]).tidy()
+    )

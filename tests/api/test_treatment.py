@@ -81,3 +81,15 @@ def test_the_command(data, tmp_path, capsys):
     assert printed["controls"] == effect.controls
     assert printed["tidy"]["conf.low"] == pytest.approx([effect.conf_int(0.1)[0]])
     assert main([str(file), "y ~ .", "--treatment", "d", "--method", "lasso"]) == 1
+
+
+def test_split_inference_gives_a_kept_term_its_controls():
+    covered = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 100))
+        X[:, 0] += 3 * X[:, 1]
+        y = 0.5 * X[:, 0] + 0.7 * X[:, 1] + rng.normal(size=200)
+        tests = pv.split_inference("isis_ael", X, y, keep="x0", splits=5)
+        covered.append(tests.loc["x0", "lower"] < 0.5 < tests.loc["x0", "upper"] < np.inf)
+    assert sum(covered) >= 11

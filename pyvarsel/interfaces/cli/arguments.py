@@ -13,7 +13,8 @@ from pyvarsel.responses import DEFAULT, FAMILIES
 READING = ("encoding", "sep", "decimal", "sheet", "skip", "header", "na")
 SHARED = ("keep", "weights", "max_terms", "missing")
 GLM = ("family", "offset")
-AEL = (*GLM, "criterion", "algorithm", "likelihood", "screen_size", "robust")
+OF_ROWS = (*GLM, "cluster")  # these describe the rows, and not every method takes them
+AEL = (*OF_ROWS, "criterion", "algorithm", "likelihood", "screen_size", "robust")
 
 # Each method's function, and the options that it takes beside the shared ones.
 METHODS = {
@@ -21,15 +22,15 @@ METHODS = {
     "sis-ael": ("sis_ael", AEL),
     "r2": ("r2_select", ("penalty",)),
     "step": ("step", (*GLM, "criterion", "direction")),
-    "lasso": ("lasso", (*GLM, "lam", "alpha", "folds", "seed")),
+    "lasso": ("lasso", (*OF_ROWS, "lam", "alpha", "folds", "seed")),
 }
-AVERAGE = (*GLM, "robust", "seed")  # the options of --method average, which selects nothing
+AVERAGE = (*OF_ROWS, "robust", "seed")  # the options of --method average, which selects nothing
 # What can run in place of one selection, and the options that it adds.
 ANALYSES = {
-    "stability": ("pairs", "threshold", "seed", "n_jobs", "plot"),
-    "split_inference": ("splits", "level", "seed", "n_jobs"),
-    "el_test": (*GLM, "weights", "missing", "likelihood"),
-    "treatment": ("keep", "weights", "offset", "missing", "level"),
+    "stability": ("pairs", "threshold", "seed", "n_jobs", "plot", "cluster"),
+    "split_inference": ("splits", "level", "seed", "n_jobs", "cluster"),
+    "el_test": (*OF_ROWS, "weights", "missing", "likelihood"),
+    "treatment": ("keep", "weights", "offset", "missing", "level", "cluster"),
 }
 PICTURES = (".png", ".svg", ".pdf")
 
@@ -66,6 +67,7 @@ def parse(argv: Sequence[str] | None) -> Given:
     if analysis is None:
         allowed |= {"trace", "plot"} if method == "all" else {"trace", "plot", "save"}
         refuse(given, given.keys() - allowed, f"--method {method}")
+        refuse(given, {"cluster"} if isinstance(given.get("lam"), float) else (), "a numeric --lam")
     elif method == "all":
         raise OptionError(f"{_flag(analysis)} does not go with --method all")
     else:
@@ -104,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     command = _Parser(
         prog="pyvarsel",
         usage="%(prog)s FILE FORMULA [options]\n       %(prog)s FILE --predict MODEL.json",
-        description="Find which variables matter in a linear model.",
+        description="Find which variables matter in a regression.",
         epilog="example: pyvarsel restaurant.csv 'turnover ~ .' --method all",
         allow_abbrev=False,
     )
@@ -134,8 +136,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--weights", metavar="COLUMN", help="or an expression: precision weights, as in R's lm")
     add("--max-terms", metavar="N", type=int, help="choose at most this many terms")
     add("--missing", choices=["drop", "raise", "mean"], help="default: drop up to half of the rows")
-    add("--family", choices=FAMILIES, help="default: gaussian")
+    add(
+        "--family",
+        choices=FAMILIES,
+        metavar="NAME",
+        help=f"{', '.join(FAMILIES)}; Surv() implies cox",
+    )
     add("--offset", metavar="COLUMN", help="or an expression, such as 'log(t)': a known term")
+    add("--cluster", metavar="COLUMN", help="rows that share a value of it are not independent")
 
     add = command.add_argument_group("the methods").add_argument
     add("--criterion", choices=["bic", "aic"], help="AEL (default: bic) and step (default: aic)")

@@ -17,6 +17,7 @@ from pyvarsel.interfaces.cli.arguments import (
     AVERAGE,
     GLM,
     METHODS,
+    OF_ROWS,
     SHARED,
     Given,
     pick,
@@ -43,12 +44,12 @@ def perform(table: Any, given: Given) -> Outcome:
         test = pyvarsel.el_test(given["formula"], table, drop=given["el_test"], **settings)
         return Outcome(test.__repr__, test.to_dict)
     if given["analysis"] == "treatment":
-        settings, alpha = pick(given, ("treatment", *SHARED, "offset")), _alpha(given)
+        settings, alpha = pick(given, ("treatment", *SHARED, "offset", "cluster")), _alpha(given)
         effect = pyvarsel.treatment_effect(given["formula"], table, **settings)
         return Outcome(partial(effect.summary, alpha), partial(effect.to_dict, alpha))
-    frame = prepare(given["formula"], table, **pick(given, (*SHARED, *GLM)))
+    frame = prepare(given["formula"], table, **pick(given, (*SHARED, *OF_ROWS)))
     if given["method"] == "average":
-        avg = pyvarsel.model_average(frame, **pick(given, set(AVERAGE) - set(GLM)))
+        avg = pyvarsel.model_average(frame, **pick(given, set(AVERAGE) - set(OF_ROWS)))
         return Outcome(avg.summary, avg.to_dict, lambda: avg.plot().figure, avg.save)
     if given["method"] == "all":
         return _every_method(frame, given)
@@ -70,6 +71,8 @@ def predictions(given: Given, read: Callable[..., Any]) -> str:
     fit = pyvarsel.load(given["predict"])
     settings = pick(given, ("interval", "offset", "weights", "unseen"))
     values = fit.predict(read(narrow=True), alpha=_alpha(given), **settings)
+    if fit.model.classes:  # with a prefix, so that no spreadsheet takes a label for a formula
+        values = values.add_prefix("probability.")
     table = values if isinstance(values, pd.DataFrame) else values.to_frame("fit")
     return table.to_csv(index=False, na_rep="NA", lineterminator="\n")
 
@@ -80,8 +83,8 @@ def _alpha(given: Given) -> float:
 
 def _select(method: str, given: Given, frame: ModelFrame) -> Selection:
     function, own = METHODS[method]
-    refuse(given, set(GLM) - set(own), f"--method {method}")
-    settings = pick(given, set(own) - set(GLM))
+    refuse(given, set(GLM if given["analysis"] else OF_ROWS) - set(own), f"--method {method}")
+    settings = pick(given, set(own) - set(OF_ROWS))
     if method == "step" and settings.pop("criterion", "aic") == "bic":
         settings["k"] = math.log(frame.problem.n)
     return getattr(pyvarsel, function)(frame, **settings)
