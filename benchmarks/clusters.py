@@ -1,6 +1,6 @@
 """Selection and intervals when rows come in clusters.
 
-python benchmarks/clusters.py --runs 200 [selection guns coverage]
+python benchmarks/clusters.py --runs 200 [selection guns coverage treatment]
 """
 
 import numpy as np
@@ -65,22 +65,36 @@ def guns(args):
 
 def covers(seed, kind, count):
     X, y, cluster = draw(seed, kind, count)
-    fit = pv.isis_ael(X[:, [0, 100, 101]], y, keep=["x0", "x1", "x2"], cluster=cluster)
-    bounds = [fit.conf_int(method=method).to_numpy()[1:3] for method in ("ael", "t")]
-    bounds.append(pv.treatment_effect(X, y, treatment="x0", cluster=cluster).conf_int())
-    low, high = np.vstack(bounds).T
-    return (low <= [1, 0.3, 1, 0.3, 1]) & (high >= [1, 0.3, 1, 0.3, 1])
+    fit = pv.isis_ael(X[:, sorted(TRUE)], y, keep=["x0", "x1", "x2"], cluster=cluster)
+    low, high = np.vstack([fit.conf_int(method=method)[1:3] for method in ("ael", "t")]).T
+    return (low <= [1, 0.3] * 2) & (high >= [1, 0.3] * 2)
 
 
 def coverage(args):
-    header(
-        "Clusters", "AEL, cluster's", "AEL, row's", "t, cluster's", "t, row's", "treatment_effect"
-    )
+    header("Clusters", "AEL, cluster's column", "AEL, row's", "t, cluster's", "t, row's")
     for kind, count in ("equal", 50), ("serial", 50), ("serial", 15):
         row(f"{count}, {kind}", *repeat(args, kind, covers, kind, count).mean(axis=0))
 
 
-SUITES = {"selection": selection, "guns": guns, "coverage": coverage}
+def covers_effect(seed, kind, count, by_cluster):
+    """The treatment follows two of the true columns, and has an effect of 0.5."""
+    X, y, cluster = draw(seed, kind, count)
+    rng = np.random.default_rng([seed, 1])
+    d = X[:, 0] + rng.normal(size=count)[cluster]
+    d += 0 if by_cluster else X[:, 100] + rng.normal(size=len(y))
+    effect = pv.treatment_effect(np.column_stack([d, X]), y + 0.5 * d, treatment="x0", cluster=cluster)
+    low, high = effect.conf_int()
+    return low <= 0.5 <= high, effect.se
+
+
+def treatment(args):
+    header("Clusters, treatment", "Coverage", "Mean standard error")
+    for cell in ("equal", 50, True), ("serial", 50, False), ("equal", 20, True):
+        name = f"{cell[1]}, {cell[0]}, by {'cluster' if cell[2] else 'row'}"
+        row(name, *repeat(args, name, covers_effect, *cell).mean(axis=0))
+
+
+SUITES = {"selection": selection, "guns": guns, "coverage": coverage, "treatment": treatment}
 
 if __name__ == "__main__":
     given = arguments(__doc__, SUITES)

@@ -13,6 +13,7 @@ from pyvarsel.errors import DataError
 from pyvarsel.likelihood.efficient import clustered_root
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
+from pyvarsel.search.clusters import cluster_means
 from pyvarsel.search.criteria import ExtendedBIC
 from pyvarsel.search.robust.influence import influence_of
 from pyvarsel.search.settings import DEFAULTS, SearchSettings
@@ -34,12 +35,17 @@ class _Liberal(ExtendedBIC):
 
 
 def controls(problem: Problem, term: int, settings: SearchSettings = DEFAULTS) -> Terms:
-    """The other terms that predict a column of `term`, or a numeric response."""
+    """The other terms that predict a column of `term`, or a numeric response.
+
+    Whitening looks mostly within clusters, so their means are searched as well.
+    """
     others, response = problem.without(term), problem.response
     targets = list(problem.columns.store.take(problem.columns.of([term])).T)
+    searched = [others.linear(y) for y in targets + [response.varying()] * response.is_linear]
+    if problem.units is not None:
+        searched += [cluster_means(linear, problem.units) for linear in searched]
     found: set[int] = set()
-    for y in targets + [response.varying()] * response.is_linear:
-        linear = others.linear(y)
+    for linear in searched:
         errors, shortlist = ErrorModel(linear, settings), Shortlist(linear, settings)
         found.update(rounds.iterate(errors, shortlist, _Liberal).terms)
     return tuple(sorted(other + (other >= term) for other in found))

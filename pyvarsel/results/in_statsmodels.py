@@ -25,8 +25,13 @@ def to_statsmodels(refit: Refit, response: str, formula: str) -> Any:
     coding = _Coding(refit.encoder, list(exog.columns), used)
     result.model.formula, result.model.data.coding = formula, coding
     result.model.data.__class__ = _Data
+    if refit.units is not None and refit.model.root is not None:
+        root, own = refit.model.root[refit.estimated], getattr(result, "_results", result)
+        own.cov_params_default, own.df_resid_inference = root @ root.T, refit.test_df
+        own.cov_type, own.use_t = "cluster", True
+        own.cov_kwds = {"description": "Standard errors allow for clusters."}
     if refit.response.offset.any():
-        for name in ("predict", "get_prediction"):
+        for name in filter(partial(hasattr, result), ("predict", "get_prediction")):
             method = getattr(result, name)
             setattr(result, name, partial(_with_offset, method, coding, refit.response.is_linear))
     return result

@@ -47,6 +47,8 @@ def test_every_family_takes_clusters(response, family):
     ]
     assert sum(set(fit.selected) >= set(TRUE) for fit in fits) == 5
     assert sum(len(fit.selected) - 2 for fit in fits) <= 2
+    theirs = np.ravel(fits[0].to_statsmodels().bse, order="F")
+    np.testing.assert_allclose(theirs, fits[0].tidy()["std.error"])
     bounds = fits[0].conf_int()
     assert ((bounds["lower"] < fits[0].coef) & (fits[0].coef < bounds["upper"])).all()
 
@@ -102,13 +104,14 @@ def test_a_clusters_own_coefficient_has_no_error(tmp_path):
     assert pv.load(tmp_path / "model.json").summary() == fit.summary()
 
 
+@pytest.mark.filterwarnings("ignore:DescStatUV.test_mean")
 def test_the_likelihood_of_clusters_is_that_of_their_sums():
     data = draw(count=30)
     sums = (data["y"] - 0.2).groupby(data["g"]).sum()
     given = {"likelihood": "empirical", "calibration": "chi-squared"}
     test = pv.el_test("y ~ 1", data, coef=[0.2], cluster="g", **given)
     np.testing.assert_allclose(
-        [test.statistic, test.pvalue], sm.emplike.DescStat(sums).test_mean(0)
+        [test.statistic, test.pvalue], sm.emplike.DescStat(sums).test_mean(0)[:2]
     )
 
 

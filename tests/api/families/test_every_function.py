@@ -19,7 +19,7 @@ FORMULAS = {
 every_family = pytest.mark.parametrize("family", FORMULAS)
 
 
-def draw(family, seed=0, n=300, p=6):
+def draw(family, seed=1, n=300, p=6):
     rng = np.random.default_rng(seed)
     data = pd.DataFrame(rng.normal(size=(n, p))).add_prefix("x")
     eta = data["x1"].to_numpy() - data["x4"].to_numpy()
@@ -81,9 +81,9 @@ def test_an_interval_ends_where_its_test_rejects(family):
 
 @every_family
 def test_the_likelihood_test_holds_its_level(family):
-    formula, runs = FORMULAS[family].replace(".", "x0 + x1 + x4"), range(200)
+    formula, runs = FORMULAS[family].replace(".", "x0 + x1 + x4"), range(500)
     tests = [pv.el_test(formula, draw(family, s, 100), family=family, drop="x0") for s in runs]
-    assert 0.01 <= np.mean([test.pvalue < 0.05 for test in tests]) <= 0.08
+    assert 0.01 <= np.mean([test.pvalue < 0.05 for test in tests]) <= 0.07
     assert np.mean([test.statistic / test.df for test in tests]) == pytest.approx(1, abs=0.3)
 
 
