@@ -11,13 +11,15 @@ from scipy.signal import lfilter
 
 import pyvarsel as pv
 
-TRUE = {0, 100, 101}
+TRUE, OTHERS = {0, 100, 101}, ("binomial", "cox", "multinomial")
 
 
 def draw(seed, kind, count=50):
     """100 columns of the cluster, one with coefficient 1, and 100 of the row, two with 0.3."""
     rng = np.random.default_rng(seed)
-    sizes = np.full(count, 10) if kind in ("equal", "binary") else rng.geometric(1 / 9, count) + 1
+    sizes = (
+        np.full(count, 10) if kind not in ("unequal", "serial") else rng.geometric(1 / 9, count) + 1
+    )
     cluster = np.arange(count).repeat(sizes)
     rows = rng.normal(size=(len(cluster), 101))
     if kind == "serial":  # both the errors and the rows' columns, with correlation 0.8
@@ -25,12 +27,17 @@ def draw(seed, kind, count=50):
         rows = np.vstack([lfilter([0.6], [1, -0.8], x, 0, 0.4 * x[:1])[0] for x in parts])
     X = np.hstack([rng.normal(size=(count, 100))[cluster], rows[:, 1:]])
     y = X[:, 0] + 0.3 * (X[:, 100] + X[:, 101]) + rng.normal(size=count)[cluster] + rows[:, 0]
-    return X, y > 0 if kind == "binary" else y, cluster
+    others = {
+        "binomial": y > 0,
+        "cox": np.column_stack([np.minimum(y, 0.7), y < 0.7]),
+        "multinomial": np.digitize(y, [-0.7, 0.7]),
+    }
+    return X, others.get(kind, y), cluster
 
 
 def selects(seed, kind, count):
     X, y, cluster = draw(seed, kind, count)
-    family = "binomial" if kind == "binary" else None
+    family = kind if kind in OTHERS else None
     chosen, naive = (
         set(pv.isis_ael(X, y, family=family, cluster=c).positions) for c in (cluster, None)
     )
@@ -39,13 +46,8 @@ def selects(seed, kind, count):
 
 def selection(args):
     header("Clusters", "Exact", "True terms of 3", "False terms", "False without cluster")
-    for kind, count in (
-        ("equal", 50),
-        ("unequal", 50),
-        ("serial", 50),
-        ("binary", 50),
-        ("serial", 15),
-    ):
+    kinds = "equal", "unequal", "serial", *OTHERS
+    for kind, count in [*((kind, 50) for kind in kinds), ("serial", 15)]:
         row(f"{count}, {kind}", *repeat(args, kind, selects, kind, count).mean(axis=0))
 
 
@@ -82,7 +84,9 @@ def covers_effect(seed, kind, count, by_cluster):
     rng = np.random.default_rng([seed, 1])
     d = X[:, 0] + rng.normal(size=count)[cluster]
     d += 0 if by_cluster else X[:, 100] + rng.normal(size=len(y))
-    effect = pv.treatment_effect(np.column_stack([d, X]), y + 0.5 * d, treatment="x0", cluster=cluster)
+    effect = pv.treatment_effect(
+        np.column_stack([d, X]), y + 0.5 * d, treatment="x0", cluster=cluster
+    )
     low, high = effect.conf_int()
     return low <= 0.5 <= high, effect.se
 

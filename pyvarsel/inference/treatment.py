@@ -41,13 +41,14 @@ def controls(problem: Problem, term: int, settings: SearchSettings = DEFAULTS) -
     """
     others, response = problem.without(term), problem.response
     targets = list(problem.columns.store.take(problem.columns.of([term])).T)
-    searched = [others.linear(y) for y in targets + [response.varying()] * response.is_linear]
-    if problem.units is not None:
-        searched += [cluster_means(linear, problem.units) for linear in searched]
+    linears = [others.linear(y) for y in targets + [response.varying()] * response.is_linear]
+    searches: list[tuple[Problem, type[ExtendedBIC]]] = [(each, _Liberal) for each in linears]
+    if problem.units is not None:  # on so few rows, a lower price would let much noise in
+        searches += [(cluster_means(each, problem.units), ExtendedBIC) for each in linears]
     found: set[int] = set()
-    for linear in searched:
+    for linear, criterion in searches:
         errors, shortlist = ErrorModel(linear, settings), Shortlist(linear, settings)
-        found.update(rounds.iterate(errors, shortlist, _Liberal).terms)
+        found.update(rounds.iterate(errors, shortlist, criterion).terms)
     return tuple(sorted(other + (other >= term) for other in found))
 
 

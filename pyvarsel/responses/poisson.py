@@ -41,7 +41,10 @@ class Poisson(Glm):
         return self.y if np.ptp(self.y) else self.y * (1 + self.offset - self.offset.min())
 
     def deviances(self, mu: Vector) -> Vector:
-        return 2 * (log_ratio(self.y, mu) - (self.y - mu))
+        """Near the mean, the log of a ratio would lose the digits of a huge count."""
+        excess = self.y - mu
+        near = self.y * np.log1p(np.maximum(excess / mu, -0.5))
+        return 2 * (np.where(self.y > mu / 2, near, log_ratio(self.y, mu)) - excess)
 
     def log_likelihood(self, deviance: float) -> float:
         from scipy.special import gammaln, xlogy

@@ -111,3 +111,10 @@ def test_very_skewed_amounts_on_wide_data():
 def test_bad_responses_are_refused(formula, family, message):
     with pytest.raises(pv.InputError, match=message):
         pv.isis_ael(formula, litters(0), family=family)
+
+
+def test_huge_counts_keep_their_deviance():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    y = rng.poisson(1e15 * np.exp(X[:, 0] + 0.2 * X[:, 1]))
+    assert pv.isis_ael(X, y, family="poisson").selected == ["x0", "x1"]
