@@ -23,6 +23,7 @@ class Cox(RelativeWeights, Joint):
 
     event: Mask = field(kw_only=True)
     strata: Indices = field(kw_only=True)
+    by_chances: bool = False  # whether the working weights are expected, and not observed
 
     name = "cox"
     rule = (
@@ -106,8 +107,25 @@ class Cox(RelativeWeights, Joint):
     def working(self, eta: Vector) -> tuple[Vector, Vector]:
         """Those of Poisson counts with the baseline held fixed, which overstate the information."""
         expected = self._at(eta)[3]
-        weights = np.maximum(expected, 1e-13 * self.weights)
+        weights = self._chances(eta) if self.by_chances else expected / self.weights
+        weights = np.maximum(weights, 1e-13) * self.weights
         return (self.weights * self.event - expected) / weights, weights
+
+    def for_whitening(self) -> Self:
+        """A row's own exposure gives an early event next to no weight, and a huge residual."""
+        return replace(self, by_chances=True)
+
+    def _chances(self, eta: Vector) -> Vector:
+        """Each row's chance of an event, if all had one follow-up: its residual's variance."""
+        risks, events = np.exp(np.maximum(eta - eta.max(), -700)), self.weights @ self.event
+        target = events / (1 + 0.5 / len(eta))  # so that no chance is 1
+        scale = target / (self.weights @ risks)
+        for _ in range(100):  # Newton's method, from below on a concave function
+            chances = scale * risks / (1 + scale * risks)
+            if (total := self.weights @ chances) > 0.99 * target:
+                break
+            scale *= 1 + (target - total) / (self.weights @ (chances * (1 - chances)))
+        return chances
 
     def linearised(self, columns: Columns, eta: Vector) -> tuple[Vector, Columns]:
         residuals, weights = self.working(eta)
