@@ -19,10 +19,16 @@ Terms = tuple[int, ...]  # terms by their numbers
 Design: TypeAlias = Matrix | csc_array  # a model matrix, which a large factor makes sparse
 
 
+def distinct(numbers: Indices) -> Indices:
+    """As `np.unique`, which takes several times as long over a few thousand."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def spans(starts: Indices, terms: Iterable[int]) -> Indices:
     """The ranges `starts[t]:starts[t + 1]` of `terms`, one after another."""
     index = np.asarray(terms if isinstance(terms, np.ndarray) else list(terms), dtype=np.intp)
-    if starts[-1] == len(starts) - 1:
+    if starts.item(-1) == len(starts) - 1:
         return index
     ends = starts[index + 1]
     widths = ends - starts[index]

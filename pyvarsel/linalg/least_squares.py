@@ -7,11 +7,14 @@ they score the residual sum of squares that it reports.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from itertools import compress, count
+from operator import ne
 
 import numpy as np
+from scipy.linalg import lapack
 
-from pyvarsel.arrays import Indices, Matrix, Vector
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.linalg.standardised import Standardised
 
@@ -24,6 +27,7 @@ class LeastSquares:
     basis: Matrix  # one direction per row
     pivots: Indices  # the column behind each direction
     full_rank: bool
+    _simple: bool  # each member has one direction
     _rows: Matrix  # the basis and last the residual, each followed by its multiples of the pivots
 
     def __init__(
@@ -37,7 +41,8 @@ class LeastSquares:
         rows, along = np.zeros((room + 1, n + room)), np.empty(room)
         rows[room, :n] = data.y
         if parent is not None:
-            rank = done = _shared_start(pivots, parent.columns)
+            shared = _shared_start(self.members, parent.members)
+            rank = done = shared if parent._simple else len(data.columns_of(self.members[:shared]))
             if not parent.full_rank:
                 rank = int(np.isin(parent.pivots, pivots[:done]).sum())
                 pivots = np.append(parent.pivots[:rank], pivots[done:])
@@ -50,7 +55,7 @@ class LeastSquares:
         self.rss, self.rank, self.full_rank = rss, rank, rank == len(self.columns)
         self.basis, self.pivots, self.along = rows[:rank, :n], pivots[:rank], along[:rank]
         self._rows, self.residual = rows, rows[-1, :n]
-        self._simple = self.full_rank and rank == len(self.members)  # a direction each
+        self._simple = self.full_rank and rank == len(self.members)
 
     def add(self, term: int) -> LeastSquares:
         return LeastSquares(self.data, (*self.members, term), self)
@@ -93,13 +98,15 @@ class LeastSquares:
     @cached_property
     def losses(self) -> tuple[Vector, Indices]:
         """For each member, the rise in RSS without it (inf for a margin) and the rank lost."""
-        rise = np.vecdot(self.lost, self.lost)
+        if self._simple:  # a coefficient's square over its variance
+            inverse, coef = self._inverse, self._rows[-1, len(self.residual) :][: self.rank]
+            rise, lost = coef * coef / np.vecdot(inverse, inverse), np.ones(self.rank, np.intp)
+        else:
+            rise, lost = np.vecdot(self.lost, self.lost), self.leaving.any(axis=2).sum(axis=1)
         if requires := self.data.requires:
             margins = {t for member in self.members for t in requires.get(member, ())}
             rise[[member in margins for member in self.members]] = np.inf
-        if self._simple:
-            return rise, np.ones(self.rank, np.intp)
-        return rise, self.leaving.any(axis=2).sum(axis=1)
+        return rise, lost
 
     @cached_property
     def lost(self) -> Matrix:
@@ -124,23 +131,39 @@ class LeastSquares:
 
         They are given in the basis. Row i of R^-1 is orthogonal to every pivot but the i-th.
         """
-        inverse = self._rows[: self.rank, len(self.residual) :].T[: self.rank]
-        dual = inverse / np.sqrt(np.vecdot(inverse, inverse))[:, None]
+        dual = self._inverse / np.sqrt(np.vecdot(self._inverse, self._inverse))[:, None]
         if self._simple:
             return dual[:, None, :]
-        owner = self.data.owner
-        aliased = np.setdiff1d(self.columns, self.pivots)
-        relied_on = dual @ (self.basis @ self.data.columns[aliased].T)
-        widest = self.data.widths[list(self.members)].max()
-        leaving = np.zeros((len(self.members), widest, self.rank))
-        for row, member in enumerate(self.members):
-            own = owner[self.pivots] == member
-            directions, others = dual[own], relied_on[own][:, owner[aliased] != member]
-            if others.size:  # what another term's aliased column can stand in for does not leave
-                left, singular, _ = np.linalg.svd(others)
+        data, dual = self.data, np.ascontiguousarray(dual)
+        place = np.empty(data.n_terms, np.intp)
+        place[list(self.members)] = np.arange(len(self.members))
+        rows, aliased = (
+            place[data.owner[self.pivots]],
+            np.setdiff1d(self.columns, self.pivots, True),
+        )
+        relied_on = dual @ (self.basis @ data.columns[aliased].T)
+        relied_on[rows[:, None] == place[data.owner[aliased]]] = 0
+        counts = np.bincount(rows, minlength=len(self.members))
+        shared = np.bincount(rows, np.vecdot(relied_on, relied_on), len(counts)) > kernels.ALIASED
+        leaving = np.zeros((len(counts), counts.max(initial=1), self.rank))
+        alone = (counts[rows] == 1) & ~shared[rows]
+        leaving[rows[alone], 0] = dual[alone]
+        for row in np.flatnonzero(counts > 1):
+            directions = dual[own := rows == row]
+            if shared[row]:  # what another term's aliased column can stand in for does not leave
+                left, singular, _ = np.linalg.svd(relied_on[own])
                 directions = left[:, (singular**2 > kernels.ALIASED).sum() :].T @ directions
-            leaving[row, : len(directions)] = np.linalg.qr(directions.T)[0].T
+            if len(directions):
+                leaving[row, : len(directions)] = lapack.dorgqr(*lapack.dgeqrf(directions.T)[:2])[
+                    0
+                ].T
         return leaving
+
+    @property
+    def _inverse(self) -> Matrix:
+        """R^-1, where the pivots are the basis times R."""
+        n = len(self.residual)
+        return self._rows[: self.rank, n : n + self.rank].T
 
     def _barred(self, rss: Matrix) -> Matrix:
         rss[..., list(self.members)] = np.inf
@@ -160,7 +183,6 @@ def _gains(data: Standardised, cross: Matrix, blocks: Matrix) -> tuple[Matrix, I
     return fall, df
 
 
-def _shared_start(a: Indices, b: Indices) -> int:
+def _shared_start(a: Terms, b: Terms) -> int:
     """How many leading entries are the same in both."""
-    pairs = enumerate(zip(a.tolist(), b.tolist(), strict=False))
-    return next((at for at, (i, j) in pairs if i != j), min(len(a), len(b)))
+    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))

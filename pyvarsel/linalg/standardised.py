@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import lapack
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, spans
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.matrices.columns import Columns
+
+_WORTH_COMPRESSING = 20_000  # cells; with fewer, the work on the rows is less than Python's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,41 +48,44 @@ class Standardised:
                 parts = np.array([t for bundle in bundles for t in bundle], dtype=np.intp)
                 widths = np.array([X.widths[bundle].sum() for bundle in bundles], np.intp)
         columns = np.ascontiguousarray(X.store.take(X.of(parts)).T)
-        root = np.sqrt(X.weights)
-        kernels.standardise(columns, root, X.intercept)
-        starts = np.concatenate([[0], widths.cumsum()])
-        return cls(terms, columns, X.centred(y) * root, starts, requires, bundled)
+        kernels.standardise(columns, X.root, X.intercept)
+        starts = np.zeros(len(terms) + 1, np.intp)
+        np.add.accumulate(widths, out=starts[1:])
+        return cls(terms, columns, X.centred(y) * X.root, starts, requires, bundled)
 
     def responding(self, X: Columns, y: Vector) -> Standardised:
         """These columns, as they were read from `X`, with another response."""
-        return replace(self, y=X.centred(y) * np.sqrt(X.weights), original=self.original or self)
+        return replace(self, y=X.centred(y) * X.root, original=self.original or self)
 
     def compressed(self) -> Standardised:
         """For tall data, the same inner products in only as many rows as there are columns."""
         m, n = self.columns.shape
-        return self if n < max(4 * (m + 1), 500) else self._compressed
+        return self if n < 4 * (m + 1) or m * n < _WORTH_COMPRESSING else self._compressed
 
     @cached_property
-    def _gram_root(self) -> Matrix:
-        try:
-            return np.linalg.cholesky(self.columns @ self.columns.T).astype(float, copy=False)
-        except np.linalg.LinAlgError:
-            return np.zeros((len(self.columns),) * 2)
+    def _gram_root(self) -> tuple[Matrix, Indices] | None:
+        """L with L L' the Gram matrix, and its rows that form a triangle. None if it is inexact."""
+        packed, order, rank, _ = lapack.dpstrf(self.columns @ self.columns.T, 1e-13, lower=True)
+        if rank == 0 or packed[rank - 1, rank - 1] < 1e-3:
+            return None
+        L = np.zeros((len(packed), rank + 1))  # the last coordinate is for the residual
+        L[order - 1, :rank] = np.tril(packed[:, :rank])
+        return L, order[:rank] - 1
 
     @cached_property
     def _compressed(self) -> Standardised:
-        lower, m = (self.original or self)._gram_root, len(self.columns)
-        if (lower.diagonal() < 0.03).any():  # Cholesky is fast, but would lose digits here
+        if (root := (self.original or self)._gram_root) is None:
             both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
             return replace(
                 self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy(), original=None
             )
-        along = np.linalg.solve(lower, self.columns @ self.y)
-        residual = self.y - np.linalg.solve(lower.T, along) @ self.columns
-        y = np.append(along, np.linalg.norm(residual))
-        return replace(
-            self, columns=np.column_stack([lower, np.zeros(m)]).copy("C"), y=y, original=None
-        )
+        (L, pivots), coef = root, np.zeros(len(self.columns))
+        R = L[pivots, :-1].T
+        along = lapack.dtrtrs(R, self.columns.dot(self.y)[pivots], trans=1)[0]
+        coef[pivots] = lapack.dtrtrs(R, along)[0]
+        residual = self.y - coef.dot(self.columns)
+        y = np.append(along, residual.dot(residual) ** 0.5)
+        return replace(self, columns=L, y=y, original=None)
 
     @property
     def n_terms(self) -> int:
@@ -87,24 +94,27 @@ class Standardised:
     @cached_property
     def floor(self) -> float:
         """The RSS below which a fit is exact, and what is left is rounding."""
-        return max(1e-22 * float(self.y @ self.y), 1e-300)
+        return max(1e-22 * float(self.y.dot(self.y)), 1e-300)
 
     @cached_property
     def widths(self) -> Indices:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @cached_property
     def owner(self) -> Indices:
         """The term of each column."""
-        return np.repeat(np.arange(self.n_terms), self.widths)
+        return np.arange(self.n_terms).repeat(self.widths)
 
     @cached_property
     def blocks(self) -> Vector:
         """Each term's Gram matrix, flattened, one after another."""
         if len(self.columns) == self.n_terms:
             return np.vecdot(self.columns, self.columns)
-        parts = np.split(self.columns, self.starts[1:-1])
-        return np.concatenate([(part @ part.T).ravel() for part in parts])
+        if (self.widths == self.widths[0]).all():
+            stack = self.columns.reshape(self.n_terms, self.widths[0], 1, -1)
+            return np.vecdot(stack, stack.transpose(0, 2, 1, 3)).ravel()
+        parts = (self.columns[start:end] for start, end in pairwise(self.starts.tolist()))
+        return np.concatenate([part.dot(part.T).ravel() for part in parts])
 
     def distinct_rows(self) -> int:
         """How many rows count. On wide data a repeated row, as in a bootstrap, counts once.
@@ -112,19 +122,20 @@ class Standardised:
         Otherwise some subset would fit the few distinct rows exactly, with many df to spare. Rows
         can also agree by chance, so this holds only if one column alone tells the others apart.
         """
-        n, ordered = len(self.y), np.sort(self.y)
-        if (ordered[1:] != ordered[:-1]).all() or len(self.columns) < n / 2:
+        n, some = len(self.y), self.columns[:10]
+        if len(self.columns) < n / 2 or _distinct(self.y) == n:
             return n
-        some = np.vstack([self.y, self.columns[:10]])
-        distinct = np.unique(some, axis=1).shape[1]
-        return distinct if any(len(np.unique(row)) == distinct for row in some[1:]) else n
+        telling = some[_distinct(some).argmax()]
+        rows = np.vstack([self.y, some]).take(order := telling.argsort(), axis=1)
+        repeats = np.flatnonzero(np.diff(telling[order]) == 0)
+        return n - len(repeats) if (rows[:, repeats] == rows[:, repeats + 1]).all() else n
 
     def columns_of(self, terms: Iterable[int]) -> Indices:
         return spans(self.starts, terms)
 
     def local(self, terms: Terms) -> list[int]:
         """The numbers here of some of the problem's terms, if `terms` is in order."""
-        return np.searchsorted(self.terms, terms).tolist()
+        return self.terms.searchsorted(terms).tolist()
 
     def with_margins(self, members: list[int]) -> Terms:
         """`members` in the order given, each once, and each after all that it requires."""
@@ -147,3 +158,9 @@ class Standardised:
 def duplicates(A: Matrix, B: Matrix) -> Mask:
     """Which rows of `A` equal which rows of `B`, up to sign. All have unit length."""
     return np.abs(A @ B.T) > 1 - 1e-12
+
+
+def _distinct(values: Matrix) -> Indices:
+    """The number of distinct values in a vector, or in each row."""
+    ordered = np.sort(values)
+    return 1 + (ordered[..., 1:] != ordered[..., :-1]).sum(axis=-1)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, spans
+from pyvarsel.lazy import cached_property
 from pyvarsel.matrices.store import Moments, Store
 
 SPARSE_ROWS = 500  # with fewer, no factor is worth the fixed costs of sparse algebra
@@ -41,7 +41,7 @@ class Columns:
 
     @cached_property
     def widths(self) -> Indices:
-        return self.original.widths if self.original else np.diff(self.starts)
+        return self.original.widths if self.original else self.starts[1:] - self.starts[:-1]
 
     @cached_property
     def large(self) -> frozenset[int]:
@@ -58,6 +58,15 @@ class Columns:
         """The columns of `terms`, which are sparse if any term is large."""
         take = self.store.take_sparse if self.any_large(terms) else self.store.take
         return take(self.of(terms))
+
+    @cached_property
+    def root(self) -> Vector:
+        """The square roots of the weights."""
+        return np.sqrt(self.weights)
+
+    @cached_property
+    def _shares(self) -> Vector:
+        return self.weights / self.weights.sum()
 
     @cached_property
     def moments(self) -> Moments:
@@ -99,12 +108,11 @@ class Columns:
 
     def centred(self, values: Matrix) -> Matrix:
         """`values` less their weighted mean, if there is an intercept."""
-        return values - self.weights @ values / self.weights.sum() if self.intercept else values
+        return values - self._shares.dot(values) if self.intercept else values
 
     def correlate(self, V: Matrix) -> Matrix:
         """Cosines between the rows of `V` and the centred columns times root weights: one pass."""
-        lengths = np.sqrt(np.einsum("ki,ki->k", V, V))[:, None]
-        V = V * np.sqrt(self.weights) / np.where(lengths > 0, lengths, 1)
+        V = V * self.root / (np.sqrt(np.vecdot(V, V)) + 1e-300)[:, None]
         products = self.store.cross(V)
         if self.intercept:
             products -= V.sum(axis=1)[:, None] * self.moments.mean

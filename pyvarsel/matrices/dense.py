@@ -14,6 +14,7 @@ from pyvarsel.threads import THREADS, threaded
 
 Tile = tuple[slice, slice]
 
+SMALL = 2**16  # cells whose copy costs no more than a few calls
 CONVERTED = 2**18  # cells in a tile that must be copied to float64: it stays in the cache
 IN_PLACE = 2**25  # cells in a tile that is read where it lies: Ctrl-C is seen between tiles
 THREADED = 2**21  # fewer cells than this do not repay starting threads
@@ -24,6 +25,7 @@ class Dense(Store):
         self.matrix, self.used = np.asarray(matrix), used
         self.shape = (len(matrix if used is None else used), matrix.shape[1])
         self.by_column = abs(self.matrix.strides[0]) <= abs(self.matrix.strides[1])
+        self._kept: tuple[Indices, Matrix] | None = None  # some columns, in order
 
     def moments(self, weights: Vector) -> Moments:
         heaviest = int(weights.argmax())
@@ -48,12 +50,30 @@ class Dense(Store):
         return self._total(lambda block, rows, _: V[:, rows] @ block, len(V), "Screening")
 
     def take(self, columns: Indices) -> Matrix:
+        """Gathering from rows is slow, and a search asks for many of the same columns again."""
+        n, p = self.shape
+        if self.used is None and self.matrix.dtype == float and self.matrix.flags.f_contiguous:
+            return self.matrix.T.take(columns, axis=0).T
+        if self._kept is None or len(self._kept[0]) < p <= 2 * len(columns):
+            first = np.arange(p) if n * p <= SMALL or p <= 2 * len(columns) else np.sort(columns)
+            self._kept = first, self._gather(first)
+        kept, values = self._kept
+        if len(kept) == p:
+            return values.take(columns, axis=0).T
+        taken, places = np.empty((len(columns), n)), kept.searchsorted(columns)
+        known = np.append(kept, -1)[places] == columns
+        taken[known], taken[~known] = values[places[known]], self._gather(columns[~known])
+        if 2 * len(columns) >= len(kept) and not known.all():
+            self._kept = np.sort(columns), taken[columns.argsort()]
+        return taken.T
+
+    def _gather(self, columns: Indices) -> Matrix:
         taken = np.empty((len(columns), self.shape[0]))
         # In row order, a band of rows at a time stays in the cache while its columns are picked.
         for band in _slices(self.shape[0], self.shape[0] if self.by_column else 1024):
             rows = band if self.used is None else self.used[band]
             taken[:, band] = self.matrix.T[columns if self.used is None else columns[:, None], rows]
-        return taken.T
+        return taken
 
     def rows(self, rows: Indices) -> Store:
         return Dense(self.matrix, rows if self.used is None else self.used[rows])
