@@ -1,10 +1,10 @@
 """How far a term's evidence rests on single rows, or on errors of equal variance."""
 
-from functools import cached_property
-
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.compiled import kernel
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import gram
 from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.problem import Problem
@@ -16,13 +16,12 @@ class Influence:
 
     def __init__(self, problem: Problem, terms: Terms) -> None:
         self.model = model = problem.least_squares(terms)
-        weights = problem.response.weights
-        self.leverage = (
-            np.vecdot(model.basis.T, model.basis.T) + problem.intercept * weights / weights.sum()
-        )
-        self.own = model.leaving @ model.basis  # the directions that only a term provides
-        self.along = model.leaving @ model.along
-        self.df = model.leaving.any(axis=2).sum(axis=1)
+        weights, (k, d, rank) = problem.response.weights, model.leaving.shape
+        self.leverage = np.einsum("ki,ki->i", model.basis, model.basis)
+        self.leverage += weights * (problem.intercept / weights.sum())
+        # The directions that only a term provides.
+        self.own = (model.leaving.reshape(k * d, rank) @ model.basis).reshape(k, d, problem.n)
+        self.along, self.df = model.lost, model.losses[1]
         self.residual_df = problem.n - problem.intercept - model.rank
 
     @cached_property
@@ -68,10 +67,10 @@ class Influence:
     @cached_property
     def unevenness(self) -> Vector:
         """Koenker's z for errors that are larger in the rows on which the term rests."""
-        squares = self.model.residual**2
-        squares -= squares.mean()
-        shares = self.own_leverage - self.own_leverage.mean(axis=1, keepdims=True)
-        return shares @ squares / np.sqrt(np.vecdot(shares, shares) * np.mean(squares**2) + 1e-300)
+        squares, shares, n = self.model.residual**2, self.own_leverage, len(self.leverage)
+        squares -= squares.sum() / n
+        spread = np.maximum(np.vecdot(shares, shares) - self.df**2 / n, 1e-12 / n)
+        return shares.dot(squares) / np.sqrt(spread * (squares.dot(squares) / n) + 1e-300)
 
     @cached_property
     def without_best_row(self) -> tuple[Indices, Vector, Vector]:
@@ -79,15 +78,42 @@ class Influence:
 
         Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
         """
-        model, floor, room = self.model, self.model.data.floor, 1 + 1e-9 - self.leverage
-        lost, rise = self.own_fits()
-        residuals = model.residual + lost
-        smaller = np.maximum(model.rss - model.residual**2 / room, floor)
-        ratios = ((model.rss + rise)[:, None] - residuals**2 / (room + self.own_leverage)) / smaller
-        rows, rest = ratios.argmin(axis=1), self.residual_df
-        statistics = [rest * rise / max(model.rss, floor), (rest - 1) * (ratios.min(axis=1) - 1)]
-        whole, without = evidence(np.array(statistics), self.df, rest)
+        model, rest, floor = self.model, self.residual_df, self.model.data.floor
+        (lost, rise), own = self.own_fits(), np.ascontiguousarray(self.own_leverage)
+        rows, statistics = np.zeros(len(rise), np.intp), np.empty((2, len(rise)))
+        given = model.residual, self.leverage, np.ascontiguousarray(lost), own, rise
+        _best_rows(*given, model.rss, floor, rows, statistics[1])
+        statistics[0], statistics[1] = (
+            rise * (rest / max(model.rss, floor)),
+            statistics[1] * (rest - 1),
+        )
+        whole, without = evidence(statistics, self.df, rest)
         return rows, whole, without
+
+
+@kernel
+def _best_rows(
+    residual: Vector,
+    leverage: Vector,
+    lost: Matrix,
+    own_leverage: Matrix,
+    rise: Vector,
+    rss: float,
+    floor: float,
+    rows: Indices,
+    least: Vector,
+) -> None:
+    """For each term, the row without which its rise in RSS is relatively `least`."""
+    for t in range(len(rise)):
+        lowest = np.inf
+        for i in range(len(residual)):
+            e, f, room = residual[i], residual[i] + lost[t, i], 1 + 1e-9 - leverage[i]
+            with_term = rss - e * e / room
+            with_term = with_term if with_term > floor else floor
+            without = rss + rise[t] - f * f / (room + own_leverage[t, i])
+            if without < lowest * with_term:
+                lowest, rows[t] = without / with_term, i
+        least[t] = lowest - 1
 
 
 class SparseInfluence(Influence):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
+from scipy.linalg import lapack
 
 from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.compiled import kernel
 
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
 _EYE = np.eye(3)
+_FLOOR = 1e-12 * _EYE
 
 
 @dataclass(frozen=True)
@@ -31,55 +34,76 @@ class Score:
     def of(cls, residuals: Vector, ridge: float) -> Score | None:
         """The estimate, or None if most residuals are equal, so that they have no density."""
         centre, scale = centre_and_scale(residuals)
-        if not scale > 1e-14 * np.abs(residuals).max():
+        if not scale:
             return None
-        n, (values, slope) = len(residuals), _shapes((residuals - centre) / scale)
-        gram = values @ values.T / n
-        coef = np.linalg.solve(gram * (1 + ridge / n * _EYE) + 1e-12 * _EYE, slope)
-        coef /= coef @ slope
-        variance = scale**2 * float(coef @ gram @ coef)
-        return cls(centre, scale, coef.astype(float), variance) if variance > 0 else None
+        n, values, slope = len(residuals), np.empty((3, len(residuals))), np.empty(3)
+        _shapes(residuals, centre, scale, values, slope)
+        gram = np.vecdot(values[:, None], values) / n
+        coef = lapack.dposv(gram * (1 + ridge / n * _EYE) + _FLOOR, slope)[1]
+        coef /= coef.dot(slope)
+        variance = scale**2 * float(coef.dot(gram).dot(coef))
+        return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
-        return self.scale * self.coef @ _shapes((residuals - self.centre) / self.scale)[0]
+        values = np.empty((3, len(residuals)))
+        _shapes(residuals, self.centre, self.scale, values, np.empty(3))
+        return (self.scale * self.coef).dot(values)
 
 
 @kernel
-def _shapes(u: Vector) -> tuple[Matrix, Vector]:
-    """The three shapes less their means, and their mean slopes."""
-    n = len(u)
-    values, slope = np.empty((3, n)), np.zeros(3)
+def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slope: Vector) -> None:
+    """Fill in the three shapes less their means, and their mean slopes."""
+    n, level, returning, even = len(residuals), values[0], values[1], values[2]
+    a = b = c = da = db = dc = 0.0
     for i in range(n):
-        near, far = 1 / (1 + u[i] * u[i]), 1 / (1 + u[i] * u[i] / 4)
-        values[0, i], values[1, i], values[2, i] = u[i] * np.sqrt(near), u[i] * far, near
-        slope[0] += near * np.sqrt(near) / n
-        slope[1] += far * (2 * far - 1) / n
-        slope[2] -= 2 * u[i] * near * near / n
-    for shape in range(3):
-        mean = values[shape].sum() / n
-        for i in range(n):
-            values[shape, i] -= mean
-    return values, slope
+        u = (residuals[i] - centre) * (1 / scale)
+        near, far = 1 / (1 + u * u), 1 / (1 + u * u / 4)
+        level[i], returning[i], even[i] = u * sqrt(near), u * far, near
+        a, b, c = a + u * sqrt(near), b + u * far, c + near
+        da, db, dc = da + near * sqrt(near), db + far * (2 * far - 1), dc - 2 * u * near * near
+    for i in range(n):
+        level[i], returning[i], even[i] = level[i] - a / n, returning[i] - b / n, even[i] - c / n
+    slope[0], slope[1], slope[2] = da / n, db / n, dc / n
 
 
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:
     """Move from the least-squares `residuals` on an orthonormal `basis` to Huber's."""
     for _ in range(50):
         centre, scale = centre_and_scale(residuals)
-        clipped = (residuals - centre).clip(-HUBER * scale, HUBER * scale)
+        clipped = np.minimum(np.maximum(residuals - centre, -HUBER * scale), HUBER * scale)
         step = basis @ clipped / 0.82  # the share of normal errors that are not clipped
         residuals = residuals - step @ basis
-        if step @ step <= 0.25 * scale**2:  # half a standard error
+        if step.dot(step) <= 0.25 * scale**2:  # half a standard error
             break
     return residuals
 
 
 def centre_and_scale(values: Vector) -> tuple[float, float]:
-    """The median, and the median absolute deviation scaled to estimate a normal sd."""
-    centre = median(values)
-    return centre, 1.4826 * median(np.abs(values - centre))
+    """The median, and the median absolute deviation scaled to estimate a normal sd.
+
+    The scale is 0 if it is mere rounding.
+    """
+    return _centre_and_scale(np.sort(values))
+
+
+@kernel
+def _centre_and_scale(ordered: Vector) -> tuple[float, float]:
+    """The k values nearest to the median are neighbours, so one sort serves both medians."""
+    n, deviation = len(ordered), 0.0
+    centre = (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
+    for k in ((n - 1) // 2, n // 2):
+        first, last = 0, n - 1 - k
+        while first < last:  # bisection for the first of the nearest k + 1
+            middle = (first + last) // 2
+            if centre - ordered[middle] > ordered[middle + k + 1] - centre:
+                first = middle + 1
+            else:
+                last = middle
+        below, above = centre - ordered[first], ordered[first + k] - centre
+        deviation += (below if below > above else above) / 2
+    rounding = deviation <= -1e-14 * ordered[0] or deviation <= 1e-14 * ordered[-1]
+    return centre, 0.0 if rounding else 1.4826 * deviation
 
 
 def median(values: Vector) -> float:
-    ordered = np.sort(values)  # several times faster than np.median
-    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+    return centre_and_scale(values)[0]  # several times faster than np.median

@@ -1,15 +1,18 @@
 """Row weights for errors whose spread differs from row to row."""
 
+from math import log, sqrt
+
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from pyvarsel.arrays import Indices, Matrix, Vector
-from pyvarsel.linalg import kernels
+from pyvarsel.compiled import kernel
 from pyvarsel.linalg.factored import Factored
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.problem import Problem
-from pyvarsel.search.robust.score_function import median
+from pyvarsel.search.robust.score_function import centre_and_scale, median
 from pyvarsel.search.settings import SearchSettings
 
 
@@ -22,23 +25,29 @@ def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
     X, (fewest, enough) = problem.columns, settings.size_columns
     if problem.n_candidates < fewest:
         return None
-    ranked = np.argsort(np.abs(problem.correlation))
+    ranked = np.abs(problem.correlation).argsort()
     ranked = ranked[X.squares[ranked] > 0]
-    columns = ranked[np.linspace(0, len(ranked) - 1, min(enough, len(ranked))).astype(np.intp)]
-    rows = X.store.take(columns)
-    rows -= problem.intercept * X.moments.mean[columns]
-    rows *= X.squares[columns] ** -0.5
-    inverse = 1 / np.maximum(np.einsum("ij,ij->i", rows, rows), 1e-300)
-    if np.log(inverse / X.weights).std() / 2 < settings.alike_sizes:
+    count = min(enough, len(ranked))
+    columns = ranked[np.arange(count) * (len(ranked) - 1) // max(count - 1, 1)]
+    Z = X.store.take(columns).T
+    Z -= (problem.intercept * X.moments.mean[columns])[:, None]
+    Z *= (X.squares[columns] ** -0.5)[:, None]
+    inverse = 1 / np.maximum(np.einsum("ji,ji->i", Z, Z), 1e-300)
+    if _sd(np.log(inverse / X.weights)) / 2 < settings.alike_sizes:
         return None
-    factor = np.sign(rows[:, -1]) * np.sqrt(inverse) @ rows
+    factor = Z.dot(np.sign(Z[-1]) * np.sqrt(inverse))
     for _ in range(3):  # power iteration, in which every row counts alike
-        factor = (rows @ factor * inverse) @ rows
-        factor /= np.linalg.norm(factor)
-    rows -= np.outer(factor, rows @ factor).T
-    sizes = np.abs(rows, out=rows).sum(axis=1) * np.sqrt(X.weights)
-    sizes = np.log(np.maximum(sizes, 0.2 * sizes.mean() + 1e-300))
-    return sizes - sizes.mean() if sizes.std() > settings.alike_sizes else None
+        factor = Z.dot(factor.dot(Z) * inverse)
+        factor /= sqrt(factor.dot(factor))
+    Z = blas.dger(-1.0, factor.dot(Z), factor, a=Z.T, overwrite_a=True).T
+    sizes = np.abs(Z, out=Z).sum(axis=0) * np.sqrt(X.weights)
+    sizes = np.log(np.maximum(sizes, 0.2 * sizes.sum() / len(sizes) + 1e-300))
+    return sizes - sizes.sum() / len(sizes) if _sd(sizes) > settings.alike_sizes else None
+
+
+def _sd(values: Vector) -> float:
+    scale = _mean_and_scale(values)[1]
+    return 1 / scale if scale else 0.0
 
 
 def likely_drivers(
@@ -74,34 +83,69 @@ def error_spread(
     """
     if sizes is None and not len(drivers):
         return None, []
-    n, distance = len(residuals), np.abs(residuals - median(residuals))
-    if not median(distance) > 1e-14 * distance.max():
+    n, (centre, scale) = len(residuals), centre_and_scale(residuals)
+    if not scale:
         return None, []
-    log_sd = np.zeros(n)
+    distance, log_sd = np.abs(residuals - centre), np.zeros(n)
+    level = _level(distance)
     if sizes is not None:
-        power = settings.size_rounding * float(sizes @ _level(distance) / (sizes @ sizes))
-        log_sd += sizes * min(power, 1) * (power > settings.size_power)
-    features = _standardised(drivers.copy()).clip(-3, 3)
-    features = _standardised(np.concatenate([features, np.abs(features)]))
-    chosen: list[int] = []
-    for _ in range(settings.variance_drivers if len(features) else 0):
-        level = _level(distance * np.exp(-log_sd))
-        wald = (features @ level) ** 2 / (level @ level + 1e-300)
-        if wald.max() > np.log(n) + 2 * np.log(len(features) + 2 * unlisted) + 2:
-            chosen.append(int(wald.argmax()))
+        power = settings.size_rounding * float(sizes.dot(level) / sizes.dot(sizes))
+        if power > settings.size_power:
+            log_sd += sizes * min(power, 1)
+            level = _level(distance * np.exp(-log_sd))
+    drivers, chosen = np.ascontiguousarray(drivers), dict[int, Vector]()
+    features, products = np.empty((2, n)), np.empty((len(drivers), 2))
+    for step in range(settings.variance_drivers if len(drivers) else 0):
+        level = _level(distance * np.exp(-log_sd)) if step else level
+        _features(drivers, level, features, products)
+        best = int(np.abs(products).argmax())
+        price = log(n) + 2 * log(products.size + 2 * unlisted) + 2
+        if products.item(best) ** 2 > price * level.dot(level):
+            _features(drivers[best // 2, None], level, features, products)
+            chosen[best] = features[best % 2].copy()
         if not chosen:
             break
-        log_sd += np.linalg.lstsq(features[chosen].T, level)[0] @ features[chosen]
-    return np.exp(log_sd) if log_sd.any() else None, [j % len(drivers) for j in chosen]
+        F = np.array(list(chosen.values()))
+        log_sd += lapack.dposv(F.dot(F.T) + 1e-9 * np.eye(len(F)), F.dot(level))[1].dot(F)
+    return np.exp(log_sd) if np.count_nonzero(log_sd) else None, [j // 2 for j in chosen]
 
 
 def _level(distance: Vector) -> Vector:
     """A robust log of `distance`: centred, and rising by 1 when the log sd does."""
-    level = 1.7 * np.log(np.minimum(distance / median(distance), 10) + 0.5)
+    level = 1.7 * np.log(np.minimum(distance / median(distance), 10.0) + 0.5)
     return level - level.sum() / len(level)
 
 
-def _standardised(rows: Matrix) -> Matrix:
-    """Each row with mean 0 and variance 1, or all zero if it is constant. It works in place."""
-    kernels.standardise(rows, np.ones(rows.shape[1]), True)
-    return rows * rows.shape[1] ** 0.5
+@kernel
+def _features(drivers: Matrix, level: Vector, features: Matrix, products: Matrix) -> None:
+    """The products with `level` of each driver's two features; the last one's stay in `features`.
+
+    They are its z score, held within 3, and the size of that. Each has mean 0 and variance 1, or
+    is zero if it is constant.
+    """
+    n, z, size = len(level), features[0], features[1]
+    for j in range(len(drivers)):
+        mean, scale = _mean_and_scale(drivers[j])
+        for i in range(n):
+            u = (drivers[j, i] - mean) * scale
+            z[i] = 3.0 if u > 3 else -3.0 if u < -3 else u
+            size[i] = abs(z[i])
+        for k in range(2):
+            x, product = features[k], 0.0
+            mean, scale = _mean_and_scale(x)
+            for i in range(n):
+                x[i] = (x[i] - mean) * scale
+                product += x[i] * level[i]
+            products[j, k] = product
+
+
+@kernel
+def _mean_and_scale(x: Vector) -> tuple[float, float]:
+    """The mean and 1 / sd, which is 0 if the values differ only by rounding."""
+    first, mean, square = x[0], 0.0, 0.0
+    for i in range(len(x)):
+        mean += x[i] - first
+        square += (x[i] - first) * (x[i] - first)
+    mean /= len(x)
+    variance = square / len(x) - mean * mean
+    return first + mean, 1 / sqrt(variance) if variance > 1e-26 * first * first else 0.0
