@@ -11,6 +11,8 @@ from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.linalg.kernels import copy, extend, gains, project
 from pyvarsel.linalg.least_squares import LeastSquares
 
+TIE = 1e-11  # scores this close differ only by rounding, and the earlier term is taken
+
 
 def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Terms, float, int]]:
     """Grow `start` a term at a time, holding the `width` best sets of each size.
@@ -90,7 +92,7 @@ def _children(
                 continue
             count += count < width
             at = count - 1
-            while at > 0 and scores[at - 1] > score:
+            while at > 0 and scores[at - 1] > score + TIE * abs(score):
                 scores[at], seen[at] = scores[at - 1], seen[at - 1]
                 parents[at], terms[at] = parents[at - 1], terms[at - 1]
                 at -= 1

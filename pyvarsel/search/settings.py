@@ -15,6 +15,7 @@ class SearchSettings:
 
     # The descent
     refitted: int = 3  # Wald statistics nearly order a GLM's terms, so only the weakest are refit
+    wald_move: float = 0.5  # a linear predictor that moves by less leaves Wald's test within 20%
     influential: float = 1.5  # a row that moves a t statistic by more is no ordinary best row
     uneven: float = 2.33  # the z of unequal variances, at 1%, past which the likelihood is asked
 
@@ -38,8 +39,9 @@ class SearchSettings:
     beam: int = 4  # paths; a few more than one cost almost nothing
     few_rows: int = 200  # below this, chance often outranks the truth at first
     widest_beam: int = 512  # reached at 38 rows; time grows with it and recovery no longer does
-    first_beam: int = 16  # or an eighth of the widest; it finds nine in ten of that one's models
+    first_beam: int = 24  # or an eighth of the widest; it finds nine in ten of that one's models
     decisive: float = 30  # a model that beats the empty one by this is seldom lost to a wider beam
+    full_share: float = 0.75  # columns per row, up to which the whole model beats a wide beam
     patience: float = 30  # how far a path may climb, to give many weak effects their chance
     noise_climb: float = 6  # noise climbs by this a term; a narrow beam saves time by ending there
     look_ahead: int = 6  # sizes past the best; or a quarter of the residual df, if that is more

@@ -10,7 +10,7 @@ from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.problem import Problem
-from pyvarsel.search.beam import forward
+from pyvarsel.search.beam import TIE, forward
 from pyvarsel.search.criteria import Criterion
 from pyvarsel.search.settings import SearchSettings
 
@@ -66,23 +66,32 @@ class Search:
         With few rows, chance often outranks the truth at first, so many paths are needed.
         """
         self.from_all()
-        if width <= self.settings.beam:
+        if width <= self.settings.beam or not self._may_gain_by_width:
             return
         self._explore(self.base, width)
-        if not self.decisive:
-            proxy = _factor_proxy(self.data, self.settings.common_factor)
-            if proxy is not None:
-                self._explore(self._model([proxy]), width // 2)
+        if (proxy := _factor_proxy(self.data, self.settings.common_factor)) is not None:
+            self._explore(self._model([proxy]), width // 2)
 
     @property
     def decisive(self) -> bool:
-        """Whether the best model beats the base by far more than one that chance has put first."""
-        return self.best.score < self._base_score - self.settings.decisive
+        """Whether a wider beam is unlikely to find a better model."""
+        lead = self._base_score - self.best.score
+        return lead > self.settings.decisive or not self._may_gain_by_width
+
+    @property
+    def _may_gain_by_width(self) -> bool:
+        """Chance hides no term from the model that has them all."""
+        return not self._holds_all or self.most_terms < self.data.n_terms
+
+    @property
+    def _holds_all(self) -> bool:
+        data, most = self.data, self.settings.full_share * self.criterion.n
+        return data.n_terms >= self.criterion.candidates and 0 < data.starts[-1] < most
 
     def from_all(self) -> None:
         """Terms that matter only together show in the model that has them all, if there is one."""
         data, n = self.data, self.criterion.n
-        if data.n_terms >= self.criterion.candidates and 0 < 2 * data.starts[-1] < n:
+        if self._holds_all:
             full = self._model(range(data.n_terms))
             rss = full.removals()[0]
             self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
@@ -147,7 +156,8 @@ class Search:
         members, forced = model.members, len(self.base.members)
 
         def best(rss: Matrix, df: Indices, size: int) -> int | None:
-            at = int((rss * self.cost.take(model.rank + df, mode="clip")).argmin())
+            costs = rss * self.cost.take(model.rank + df, mode="clip")
+            at = int((costs <= costs.item(costs.argmin()) * (1 + TIE)).argmax())
             return at if self._score(rss.item(at), model.rank + df.item(at), size) < score else None
 
         if len(members) > forced:
@@ -206,5 +216,9 @@ def _factor_proxy(data: Standardised, least: float) -> int | None:
     correlated with the response. Paths that start from its best proxy see past it.
     """
     columns = data.columns
-    likeness = np.vecdot(columns @ (columns.T @ columns), columns) / max(len(columns), 1)
+    if len(columns) < 2 * columns.shape[1]:
+        likeness = np.vecdot(correlations := columns @ columns.T, correlations)
+    else:
+        likeness = np.vecdot(columns @ (columns.T @ columns), columns)
+    likeness /= max(len(columns), 1)
     return int(data.owner[likeness.argmax()]) if likeness.max(initial=0) > least else None
