@@ -104,6 +104,10 @@ class Response(ABC):
         """The sample size that a criterion charges for."""
         return float(self.weights.sum()) if self.counted else len(self.y)
 
+    def overshoot(self, rank: int) -> float:
+        """The factor by which this many idle coefficients gain more deviance than chi-squared."""
+        return 1.0
+
     def kinds(self) -> Indices:
         """Rows of each kind are shared out evenly between halves, so that no half is constant."""
         values, counts = np.unique(self.y, return_counts=True)

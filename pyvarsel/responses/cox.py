@@ -32,7 +32,6 @@ class Cox(RelativeWeights, Joint):
     )
     pair, widths = "a time and a status, as in Surv(time, status)", (2,)
     has_intercept, takes_strata = False, True
-    long_tailed_deviance = True
 
     @staticmethod
     def recoded(y: Matrix) -> Matrix:
@@ -55,6 +54,10 @@ class Cox(RelativeWeights, Joint):
     @property
     def size(self) -> float:
         return max(int(self.event.sum()), 2)
+
+    def overshoot(self, rank: int) -> float:
+        """As in least squares, n / (n - k), with the events as the rows."""
+        return 1 / max(1 - rank / self.size, 0.1)
 
     def may_count(self) -> bool:
         return False

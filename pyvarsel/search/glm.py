@@ -7,6 +7,7 @@ from math import log
 
 from pyvarsel.arrays import Terms
 from pyvarsel.problem import Problem
+from pyvarsel.responses.base import Response
 from pyvarsel.search.criteria import Criterion
 from pyvarsel.search.ranking import partial_r2, strongest
 from pyvarsel.search.subsets import Search
@@ -23,10 +24,12 @@ class DevianceBIC(Criterion):
 
     current: float  # the current model's RSS
     gained: float  # how much lower its deviance is than the base's
-    observations: float  # what log n counts: rows, events or trials
+    response: Response
 
     def penalty(self, rank: int, size: int) -> float:
-        return super().penalty(rank, size) + size * log(self.observations / self.n)
+        """Its n counts the response's own observations: rows, events or trials."""
+        penalty = super().penalty(rank, size) + size * log(self.response.size / self.n)
+        return penalty * self.response.overshoot(rank)
 
     def __call__(self, rss: float, rank: int, size: int) -> float:
         rise, whole = rss - self.current, max(self.tss - self.current, self.floor)
@@ -52,7 +55,7 @@ def criterion(working: Working, current: Terms) -> Callable[..., Criterion]:
     gained = problem.fit(problem.keep).deviance - problem.fit(current).deviance
     kind = BinaryBIC if problem.response.long_tailed_deviance else DevianceBIC
     rss = working.linear.least_squares(current).rss
-    return partial(kind, current=rss, gained=gained, observations=problem.response.size)
+    return partial(kind, current=rss, gained=gained, response=problem.response)
 
 
 def best(working: Working, current: Terms, search: Search) -> Terms:
@@ -62,10 +65,12 @@ def best(working: Working, current: Terms, search: Search) -> Terms:
     bound = search.best.score + search.settings.close
     contenders |= {each.terms for each in search.nested(proposed) if each.score < bound}
 
+    start = problem.fit(current).eta
+
     def score(terms: Terms) -> float:
         rank = problem.width(terms) - problem.width(problem.keep)
         size = len(terms) - len(problem.keep)
-        return problem.fit(terms).deviance + search.criterion.penalty(rank, size)
+        return problem.fit(terms, start).deviance + search.criterion.penalty(rank, size)
 
     allowed = (terms for terms in sorted(contenders) if len(terms) <= search.most_terms)
     return min(allowed, key=score)
