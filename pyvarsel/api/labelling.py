@@ -46,7 +46,7 @@ def selection(
         formula=frame.formula(chosen),
         n_candidates=frame.problem.n_terms,
         nobs=frame.problem.n,
-        _left_out=np.flatnonzero(~frame.rows),
+        _left_out=(~frame.rows).nonzero()[0],
         criterion=choice.criterion,
         statistic=choice.statistic,
         notes=(
@@ -76,14 +76,14 @@ def _support(frame: ModelFrame, choice: Choice, chosen: Terms) -> Support:
             paid[margin] = max(paid.get(margin, 0), value)
     beaten = problem.n_candidates - (len(chosen) - len(problem.keep)) + 1
     by_term = adjusted_pvalue(np.array([paid.get(term, np.nan) for term in chosen]), beaten)
-    by_column = np.append(
-        [np.nan] * problem.intercept, by_term.repeat(problem.columns.widths[list(chosen)])
-    )
+    by_column = [np.nan] * problem.intercept + by_term.repeat(
+        problem.columns.widths[list(chosen)]
+    ).tolist()
     rivals = {
         name(t): list(map(name, (choice.rivals or {}).get(t, ())))
         for t in frame.terms.in_data_order(chosen)
     }
-    return Support(np.tile(by_column, problem.response.predictors), rivals)
+    return Support(np.array(by_column * problem.response.predictors), rivals)
 
 
 def _row(step: Step, name: Callable[[int], str]) -> tuple[Any, ...]:
@@ -96,7 +96,8 @@ def _leaders(scores: Vector, chosen: Terms, name: Callable[[int], str]) -> list[
     sizes = np.where(np.isfinite(scores), np.abs(scores), 0)
     rising = np.sort(sizes)
     cut = rising[-LEADERS:].min(initial=np.inf)
-    top = np.append(np.flatnonzero(sizes > cut), np.flatnonzero(sizes == cut) if cut else [])
-    shown = sorted({*top[:LEADERS].astype(int).tolist(), *chosen})
-    ranks = len(sizes) + 1 - np.searchsorted(rising, sizes[shown], side="right")
-    return list(zip(map(name, shown), sizes[shown].tolist(), ranks.tolist(), strict=True))
+    top = (sizes > cut).nonzero()[0].tolist()
+    top += (sizes == cut).nonzero()[0][: LEADERS - len(top)].tolist() if cut else []
+    values = sizes[shown := sorted({*top, *chosen})]
+    ranks = len(sizes) + 1 - rising.searchsorted(values, side="right")
+    return list(zip(map(name, shown), values.tolist(), ranks.tolist(), strict=True))

@@ -1,29 +1,40 @@
 """One scale of evidence for terms of any width: the one-column chi-squared with the same tail."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from functools import cached_property
+from dataclasses import replace
+from math import log
 from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtri
 
 from pyvarsel.arrays import Terms, Vector
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.absorbed import fitted
+from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.problem import Problem
+from pyvarsel.responses.glm import Glm
+from pyvarsel.search.drops import dropped
 
 _UNDERFLOW = 1380  # the evidence of the smallest tail probability that a float holds
 
 
 def evidence(statistic: Any, df: Any, residual_df: Any = np.inf) -> Any:
     """That of `statistic / df` in an F test; by default, of `statistic` in a chi-squared test."""
-    statistic, d = np.where(np.asarray(df) > 0, np.maximum(statistic, 0), 0), np.maximum(df, 1)
-    if np.ndim(residual_df) == 0 and residual_df == np.inf:
-        tail, beyond = chdtrc(d, statistic), statistic
-    else:
-        rest = np.maximum(residual_df, 1)
-        tail, beyond = fdtrc(d, rest, statistic / d), rest * np.log1p(statistic / rest)
-    return np.where(tail > 1e-300, ndtri(tail / 2) ** 2, np.maximum(beyond, _UNDERFLOW))
+    statistic, df = np.maximum(statistic, 0.0), np.asarray(df, float)
+    if np.count_nonzero(df > 0) < df.size:
+        statistic, df = np.where(df > 0, statistic, 0), np.maximum(df, 1)
+    exact = isinstance(residual_df, float) and residual_df == np.inf
+    rest = np.maximum(residual_df, 1.0)
+    tail = chdtrc(df, statistic) if exact else fdtrc(df, rest, statistic / df)
+    found = np.square(ndtri(tail * 0.5))
+    if np.count_nonzero(held := tail > 1e-300) == held.size:
+        return found
+    beyond = statistic if exact else rest * np.log1p(statistic / rest)
+    return np.where(held, found, np.maximum(beyond, _UNDERFLOW))
 
 
 def adjusted_pvalue(paid: Vector, rivals: int) -> Vector:
@@ -43,30 +54,47 @@ class Tests:
         problem: Problem,
         terms: Terms,
         dispersion_df: float = np.inf,
-        parent: "Tests | None" = None,
+        fit: Fit | None = None,
+        model: LeastSquares | None = None,
     ) -> None:
+        """A GLM's `fit`, and the `model` of least squares, are given if they are known."""
         self.problem, self.terms, self.dispersion_df = problem, terms, dispersion_df
-        self._exact: dict[int, tuple[float, int]] = {}
-        self.fit: Fit | None = None
-        if not problem.response.is_linear:
-            start = parent.fit.eta if parent and parent.fit else None
-            self.fit = problem.fit(terms, start)
-            self.model = self.linear.least_squares(terms)
-        elif parent is None:
-            whole = problem.least_squares(terms)
-            data = whole.data.compressed()
-            self.model = whole if data is whole.data else fitted(data, whole.members)
-        else:
-            self.model = fitted(parent.model.data, parent.model.data.local(terms), parent.model)
+        self.fit = None if problem.response.is_linear else fit or problem.fit(terms)
+        self.model = model or self.linear.least_squares(terms)
+        self._smaller: dict[int, Fit] = {}
 
-    def without(self, term: int) -> "Tests":
-        return Tests(
-            self.problem, tuple(t for t in self.terms if t != term), self.dispersion_df, self
+    def without(self, at: int) -> Tests:
+        """The tests once the term at this place has left."""
+        given = self.problem, self.terms[:at] + self.terms[at + 1 :], self.dispersion_df
+        return (
+            Tests(*given, self.smaller([at])[0])
+            if self.fit
+            else Tests(*given, None, self._less(at))
         )
+
+    def roughly_without(self, at: int) -> Tests:
+        """The same for a GLM with no refit: only `wald` and `misfit` are of use, and are rough."""
+        assert self.fit
+        fit = replace(self.fit, deviance=self.fit.deviance + self.model.losses[0][at])
+        rest = self.terms[:at] + self.terms[at + 1 :]
+        return Tests(self.problem, rest, self.dispersion_df, fit, self._less(at))
+
+    def _less(self, at: int) -> LeastSquares:
+        model, data = self.model, self.model.data.compressed()
+        rest = model.members[:at] + model.members[at + 1 :]
+        return fitted(data, rest, model if data is model.data else None)
 
     @cached_property
     def linear(self) -> Problem:
         return self.problem if self.fit is None else self.problem.linearised(self.fit)
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether this is a GLM with a finite maximum, whose working problem is its quadratic."""
+        problem, fit = self.problem, self.fit
+        if not (fit and isinstance(problem.response, Glm)) or problem.columns.any_large(self.terms):
+            return False
+        return fit.converged and self.model.full_rank and not (fit.separated or fit.aliased.any())
 
     @property
     def residual_df(self) -> int:
@@ -75,41 +103,55 @@ class Tests:
     @property
     def identified(self) -> bool:
         """Whether every term that could leave adds something to the others."""
-        rss, df = self.model.removals()
-        return bool(df[np.isfinite(rss)].all())
+        if self.model.full_rank:
+            return True
+        rise, lost = self.model.losses
+        return bool(lost[np.isfinite(rise)].all())
 
     @property
     def misfit(self) -> float:
         """n log(RSS / n), or the deviance."""
         if self.fit is not None:
             return self.fit.deviance
-        return self.problem.n * np.log(max(self.model.rss, self.model.data.floor) / self.problem.n)
+        return self.problem.n * log(max(self.model.rss, self.model.data.floor) / self.problem.n)
 
     @cached_property
     def wald(self) -> Vector:
         """Each term's evidence, exact if the model is linear. A margin's is infinite."""
-        model, floor, members = self.model, self.model.data.floor, list(self.model.members)
-        rss, df = model.removals()
-        rise = np.maximum(rss[members], floor) - max(model.rss, floor)
+        (rise, lost), rss, floor = self.model.losses, self.model.rss, self.model.data.floor
+        if rss < floor:
+            rise = np.maximum(rss + rise, floor) - floor
         if self.fit is not None:
-            return np.where(np.isinf(rise), np.inf, evidence(rise, df[members], self.dispersion_df))
-        scale = max(model.rss, floor) / max(self.residual_df, 1)
-        return np.where(
-            np.isinf(rise), np.inf, evidence(rise / scale, df[members], self.residual_df)
-        )
+            found = evidence(rise, lost, self.dispersion_df)
+        else:
+            found = evidence(rise * (max(df := self.residual_df, 1) / max(rss, floor)), lost, df)
+        return np.where(np.isinf(rise), np.inf, found) if self.problem.requires else found
+
+    def smaller(self, which: list[int]) -> list[Fit]:
+        """A GLM's fit without the term at each of these places."""
+        assert self.fit
+        problem, terms, known = self.problem, self.terms, self._smaller
+        if (new := [at for at in which if at not in known]) and self.is_regular:
+            known.update(dropped(problem.response, self.linear, terms, new))
+        for at in (at for at in new if at not in known):
+            known[at] = problem.fit(terms[:at] + terms[at + 1 :], self.fit.eta)
+        return [known[at] for at in which]
 
     def exact(self, which: Iterable[int]) -> Vector:
         """The evidence of the terms at these places. For a GLM each takes a refit."""
-        which = list(which)
         if self.fit is None:
-            return self.wald[which]
-        for at in set(which) - self._exact.keys():
-            rest = self.terms[:at] + self.terms[at + 1 :]
-            smaller = self.problem.fit(rest, self.fit.eta)
-            df = np.count_nonzero(~self.fit.aliased) - np.count_nonzero(~smaller.aliased)
-            self._exact[at] = smaller.deviance - self.fit.deviance, int(df)
-        rise, lost = np.reshape([self._exact[at] for at in which], (-1, 2)).T
-        return evidence(rise, lost, self.dispersion_df)
+            return self.wald[list(which)]
+        return self.between([self.fit], self.smaller(list(which)))
+
+    def between(self, larger: list[Fit], smaller: list[Fit]) -> Vector:
+        """The evidence for one GLM against several within it, or for several against one."""
+        ours, theirs = (
+            np.array([(fit.deviance, np.count_nonzero(~fit.aliased)) for fit in fits]).reshape(
+                -1, 2
+            )
+            for fits in (larger, smaller)
+        )
+        return evidence(theirs[:, 0] - ours[:, 0], ours[:, 1] - theirs[:, 1], self.dispersion_df)
 
     def of(self, term: int) -> float:
         return float(self.exact([self.terms.index(term)])[0])
@@ -119,5 +161,6 @@ def ordinary(problem: Problem, terms: Terms) -> Tests:
     """The tests on the response itself, with the dispersion that this model shows."""
     if problem.response.is_linear:
         return Tests(problem, terms)
-    dispersion, df = problem.response.allowed_dispersion(problem.fit(terms))
-    return Tests(problem.reweighted(1 / dispersion), terms, df)
+    dispersion, df = problem.response.allowed_dispersion(fit := problem.fit(terms))
+    scaled = problem.reweighted(1 / dispersion)
+    return Tests(scaled, terms, df, scaled.fit(terms, fit.eta))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Terms
+from pyvarsel.arrays import Indices, Terms, distinct
 from pyvarsel.errors import SelectionWarning
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
@@ -136,7 +136,9 @@ def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
         options.screen_size or np.inf
     ):
         return None
-    terms = problem.with_margins([*problem.keep, *np.flatnonzero(~problem.columns.constant)])
+    terms = problem.with_margins(
+        [*problem.keep, *(~problem.columns.constant).nonzero()[0].tolist()]
+    )
     linear = errors.plain if problem.response.is_linear else problem.linear(problem.response.y)
     if not Tests(linear, terms).identified:
         return None
@@ -165,7 +167,9 @@ def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:
         f"Screening ranked {problem.n_candidates:,} terms, searched {searched}, "
         f"and left a pool of {len(found.terms):,}."
     )
-    among = np.union1d(found.data.terms, shortlist.stand_ins(problem, found.terms, settings))
+    among = distinct(
+        np.append(found.data.terms, shortlist.stand_ins(problem, found.terms, settings))
+    )
     return _Pool(found.terms, found.working, among, note, tuple(steps), found.settled)
 
 

@@ -6,7 +6,7 @@ skewed errors, and that it owes its evidence to errors of unequal variance. In c
 test stands for all three: the jackknife that leaves out a cluster at a time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from math import log
 from operator import itemgetter
@@ -84,23 +84,46 @@ class Descent:
         most = len(pool) if problem.max_terms is None else problem.max_terms
         tests = Tests(problem, pool, self.working.dispersion_df)
         self._record(stage, tuple(entered), (), tests, min(entered.values(), default=np.nan))
+        if tests.is_regular:
+            tests = self._by_wald(tests, entered)
         while True:
-            removable = set(problem.removable(tests.terms)) - entered.keys()
-            free = [at for at, term in enumerate(tests.terms) if term in removable]
             price = self.prices(len(tests.terms) - len(problem.keep))
-            verdicts = self._verdicts(tests, free, np.inf if len(tests.terms) > most else price)
+            verdicts = self._verdicts(tests, entered, np.inf if len(tests.terms) > most else price)
             self.paid = dict(entered)
             for stage, at, paid in verdicts:
                 if (
                     paid < (self._price_by_clusters(tests) if stage == "clusters" else price)
                     or len(tests.terms) > most
                 ):
-                    left, tests = tests.terms[at], tests.without(tests.terms[at])
+                    left, tests = tests.terms[at], tests.without(at)
                     self._record(stage, (), (left,), tests, paid)
                     break
                 self.paid[tests.terms[at]] = min(paid, self.paid.get(tests.terms[at], np.inf))
             else:
                 return tests
+
+    def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
+        """With many rows, a GLM's idle terms hardly move the fit, and leave without a refit.
+
+        Terms whose Wald statistics add up to S move row i's linear predictor by at most the root
+        of S h_i / w_i, with its leverage and its working weight.
+        """
+        assert tests.fit
+        basis, weights, rough = tests.model.basis, tests.linear.response.weights, tests
+        sway = (np.einsum("ki,ki->i", basis, basis) / weights).max()
+        while order := _weakest_first(rough, entered):
+            at, size = order[0], len(rough.terms) - len(tests.problem.keep)
+            rise = rough.misfit + rough.model.losses[0][at] - tests.misfit
+            if rough.wald[at] > self.prices(size) / 2 or rise * sway > self.settings.wald_move**2:
+                break
+            left, paid, rough = rough.terms[at], rough.wald.item(at), rough.roughly_without(at)
+            self._record("descent", (), (left,), rough, paid)
+        if rough is tests:
+            return tests
+        fit = tests.problem.fit(rough.terms, tests.fit.eta)
+        tests, last = Tests(tests.problem, rough.terms, tests.dispersion_df, fit), self.steps.pop()
+        self._record(last.stage, (), last.left, tests, last.statistic)
+        return tests
 
     def _price_by_clusters(self, tests: Tests) -> float:
         assert self.working.clusters is not None
@@ -109,16 +132,15 @@ class Descent:
         return min(prices(size), self.prices(size))
 
     def _verdicts(
-        self, tests: Tests, free: list[int], price: float
+        self, tests: Tests, entered: Collection[int], price: float
     ) -> Iterator[tuple[str, int, float]]:
         """Each term's evidence by each test that applies to it: the cheap and the weak first."""
-        wald = tests.wald.tolist()
-        order = sorted(free, key=lambda at: (wald[at], -at))  # of equals, the later goes
+        order = _weakest_first(tests, entered)
         if tests.fit is None:
-            yield from (("descent", at, wald[at]) for at in order)
+            yield from (("descent", at, tests.wald.item(at)) for at in order)
         else:
             few = len(order) if tests.fit.separated else self.settings.refitted
-            for batch in (order[:few], order[few:]):
+            for batch in filter(None, (order[:few], order[few:])):
                 pairs = zip(batch, tests.exact(batch), strict=True)
                 yield from (("descent", *pair) for pair in sorted(pairs, key=itemgetter(1)))
         if not order or (tests.fit and tests.fit.separated):
@@ -130,8 +152,9 @@ class Descent:
             return
         influence = influence_of(tests.linear, tests.terms)
         _, whole, without = influence.without_best_row
+        moved = (np.sqrt(whole) - np.sqrt(without)).tolist()
         for at in order:
-            if whole[at] ** 0.5 - without[at] ** 0.5 > self.settings.influential:
+            if moved[at] > self.settings.influential:
                 yield "one row", at, without_one_row(tests, influence, at, price)
         if self.working.unclipped is not None:
             for at in (at for at in order if tests.terms[at] in self.working.drivers):
@@ -157,6 +180,13 @@ class Descent:
     def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
         value = tests.misfit + self.prices.per_column * (tests.model.rank + tests.problem.intercept)
         self.steps.append(Step(stage, entered, left, len(tests.terms), paid, value))
+
+
+def _weakest_first(tests: Tests, entered: Collection[int]) -> list[int]:
+    """The places of the terms that may leave. Of equals, the later comes first."""
+    free = set(tests.problem.removable(tests.terms)).difference(entered)
+    places = [at for at, term in enumerate(tests.terms) if term in free]
+    return sorted(places, key=lambda at: (tests.wald.item(at), -at))
 
 
 def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -> float:

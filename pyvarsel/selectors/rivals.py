@@ -12,47 +12,43 @@ def rivals(
     tests: Tests, among: Indices, which: Terms, settings: SearchSettings
 ) -> dict[int, Terms]:
     """For each of `which`, those `among` that have nearly its evidence in its place, best first."""
-    problem, terms = tests.problem, tests.terms
-    if not which or set(among.tolist()) <= set(terms):
-        return dict.fromkeys(which, ())
-    data = tests.linear.shortlist(np.append(among, np.array(terms, np.intp)))
+    terms = tests.terms
+    found: dict[int, Terms] = dict.fromkeys(which, ())
+    if not which or (len(among) <= len(terms) and set(among.tolist()) <= set(terms)):
+        return found
+    data = tests.linear.shortlist(np.concatenate([among, terms]))
     if data.requires:  # a rival takes just one place, so its margins must be in already
         data = tests.linear.standardised(data.terms)
     listed, data = data.terms, data.compressed()
     model = fitted(data, data.local(terms))
-    (rss, change), (without, lost) = model.swaps(), model.removals()
-    found: dict[int, Terms] = dict.fromkeys(which, ())
-    for term in which:
-        row = terms.index(term)
-        member, floor = model.members[row], data.floor
-        after, df = np.maximum(rss[row], floor), change[row] + lost[member]
-        able = np.isfinite(after) & (df > 0)
-        for t, margins in data.requires.items():
-            able[t] &= member not in margins
-        least = max(float(tests.wald[row]) - settings.rival, settings.rival_floor)
-        after[~able] = without[member] + floor
-        if tests.fit is None:
-            rest = np.maximum(tests.residual_df - change[row], 1)
-            statistic = (without[member] - after) * rest / after
-        else:
-            rest, statistic = np.full(len(df), tests.dispersion_df), without[member] - after
-        near = np.flatnonzero(able & (statistic > least))  # evidence never exceeds its statistic
-        if not len(near):
-            continue
-        paid = evidence(statistic[near], df[near], tests.dispersion_df if tests.fit else rest[near])
-        order = np.argsort(-paid, kind="stable")
-        found[term] = tuple(listed[near[order[paid[order] > least]]].tolist())
-        if tests.fit is not None:  # the working response proposes, and the deviance decides
-            others, least = terms[:row] + terms[row + 1 :], tests.of(term) - settings.rival
-            exact = {
-                t: Tests(problem, tuple(sorted((*others, t))), tests.dispersion_df, tests).of(t)
-                for t in found[term][: settings.most_rivals]
-            }
-            found[term] = tuple(
-                sorted(
-                    (t for t in exact if exact[t] > max(least, settings.rival_floor)),
-                    key=exact.__getitem__,
-                    reverse=True,
-                )
-            )
+    (rss, change), (rise, lost) = model.swaps(), model.losses
+    for t, margins in data.requires.items():
+        rss[[member in margins for member in model.members], t] = np.inf
+    rows = [terms.index(term) for term in which]
+    after, change = np.maximum(rss[rows], data.floor), change[rows]
+    statistic = np.maximum((model.rss + rise[rows])[:, None] - after, 0.0)
+    rest = np.maximum(tests.residual_df - change, 1)
+    if tests.fit is None:
+        statistic *= rest / after
+    least = np.maximum(tests.wald[rows] - settings.rival, settings.rival_floor)
+    near = statistic > least[:, None]  # evidence never exceeds its statistic
+    for i in set(near.nonzero()[0].tolist()):
+        (close,) = near[i].nonzero()
+        df = change[i, close] + lost[rows[i]]
+        paid = evidence(
+            statistic[i, close], df, tests.dispersion_df if tests.fit else rest[i, close]
+        )
+        order = (-paid).argsort(kind="stable")
+        best = tuple(listed[close[order[paid[order] > least[i]]]].tolist())
+        found[which[i]] = _refitted(tests, rows[i], best, settings) if tests.fit and best else best
     return found
+
+
+def _refitted(tests: Tests, at: int, proposed: Terms, settings: SearchSettings) -> Terms:
+    """The working response proposes a GLM's rivals, and the deviance decides."""
+    others, proposed = tests.terms[:at] + tests.terms[at + 1 :], proposed[: settings.most_rivals]
+    least = max(tests.exact([at])[0] - settings.rival, settings.rival_floor)
+    (smaller,) = tests.smaller([at])
+    fits = [tests.problem.fit(tuple(sorted((*others, t))), smaller.eta) for t in proposed]
+    paid = tests.between(fits, [smaller])
+    return tuple(proposed[i] for i in (-paid).argsort(kind="stable") if paid[i] > least)

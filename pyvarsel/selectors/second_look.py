@@ -31,6 +31,8 @@ class SecondLook:
     def __call__(self, terms: Terms) -> dict[int, float]:
         """Terms that pay beside `terms` by the ordinary and the sandwich test, with the lesser."""
         most = self.problem.max_terms
+        if len(self.among) <= len(terms) and set(self.among.tolist()) <= set(terms):
+            return {}
         for model in map(self.problem.with_margins, self._larger(terms)):
             if (most is None or len(model) <= most) and (found := self._paying(model, terms)):
                 return found
@@ -40,17 +42,17 @@ class SecondLook:
         """The promising models that hold `terms`: with one more, and then the best of any size."""
         problem = self.problem
         linear = problem if problem.response.is_linear else problem.linearised(problem.fit(terms))
-        data = linear.shortlist(np.append(self.among, np.array(terms, np.intp)))
+        data = linear.shortlist(np.concatenate([self.among, np.array(terms, np.intp)]))
         search = Search(linear, data, ExtendedBIC, self.settings, forced=terms)
         (rss, df), spare, floor = search.base.additions(), search.criterion.df, search.data.floor
         statistics = (max(search.base.rss, floor) / np.maximum(rss, floor) - 1) * (spare - df)
         least = self.price / (1 if problem.response.is_linear else 2)  # a score test may understate
-        able = np.flatnonzero((statistics > least) & (df < spare))
-        alone = evidence(statistics[able], df[able], spare - df[able])
-        for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
-            if alone[at] > least:
-                yield (*terms, int(data.terms[able[at]]))
-        if self.working.devices:
+        if len(able := ((statistics > least) & (df < spare)).nonzero()[0]):
+            alone = evidence(statistics[able], df[able], spare - df[able])
+            for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
+                if alone[at] > least:
+                    yield (*terms, int(data.terms[able[at]]))
+        if self.working.devices and data.n_terms > len(terms) + 1:
             search.around(terms)
             search.from_all()
             yield search.terms(search.best)
@@ -58,7 +60,9 @@ class SecondLook:
     def _paying(self, model: Terms, old: Terms) -> dict[int, float]:
         if not (new := [term for term in self.problem.removable(model) if term not in old]):
             return {}
-        tests, found = ordinary(self.problem, model), {}
+        tests, found = ordinary(self.problem, model), dict[int, float]()
+        if not (new := [term for term in new if tests.of(term) >= self.price]):
+            return found
         influence, inflation = influence_of(tests.linear, model), np.ones(len(model))
         if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
             weights = self.working.judged.response.weights
