@@ -104,6 +104,10 @@ class Response(ABC):
         """The sample size that a criterion charges for."""
         return float(self.weights.sum()) if self.counted else len(self.y)
 
+    def for_whitening(self) -> Self:
+        """The same, with working residuals from which a correlation can be estimated."""
+        return self
+
     def overshoot(self, rank: int) -> float:
         """The factor by which this many idle coefficients gain more deviance than chi-squared."""
         return 1.0

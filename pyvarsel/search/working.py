@@ -112,7 +112,7 @@ class ErrorModel:
         if response.is_linear:
             linear = problem.regressing(problem.response.y, problem.columns)
         else:
-            linear = problem.linearised(problem.fit(terms))
+            linear = problem.with_response(response.for_whitening()).linearised(problem.fit(terms))
         judged = problem if response.classes else linear
         return Working(linear, judged, clusters=units.repeat(response.predictors))
 
