@@ -10,7 +10,7 @@ from math import sqrt
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Vector
-from pyvarsel.compiled import kernel
+from pyvarsel.compiled import heed_interrupt, kernel
 
 ALIASED = 1e-12  # a column with less squared length than this left over adds nothing
 
@@ -88,6 +88,8 @@ def extend(
             q[i] *= scale
         pivots[rank] = pivots[at]
         rank += length > ALIASED
+        if rank * n > 10**6:
+            heed_interrupt()
     return rank, _clear(residual, basis[:rank], along, n)
 
 

@@ -18,8 +18,6 @@ from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.linalg.standardised import Standardised
 
-_STEPS = 10**8  # multiplications in one compiled call; Ctrl-C is seen between calls
-
 
 class LeastSquares:
     """The least-squares fit on some standardised terms, held as an orthonormal basis."""
@@ -47,11 +45,7 @@ class LeastSquares:
                 rank = int(np.isin(parent.pivots, pivots[:done]).sum())
                 pivots = np.append(parent.pivots[:rank], pivots[done:])
             rows[:rank, : n + rank] = parent._rows[:rank, : n + rank]
-        waiting, batch = pivots[rank:], _STEPS // (room * n) + 1
-        for first in range(0, len(waiting) or 1, batch):
-            end = rank + len(some := waiting[first : first + batch])
-            pivots[rank:end] = some
-            rank, rss = kernels.extend(data.columns, pivots[:end], rows, rank, rows[-1], along)
+        rank, rss = kernels.extend(data.columns, pivots, rows, rank, rows[-1], along)
         self.rss, self.rank, self.full_rank = rss, rank, rank == len(self.columns)
         self.basis, self.pivots, self.along = rows[:rank, :n], pivots[:rank], along[:rank]
         self._rows, self.residual = rows, rows[-1, :n]

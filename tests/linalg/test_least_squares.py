@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import statsmodels.api as sm
 
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.columns import Columns
@@ -53,3 +54,13 @@ def test_margins_bar_moves():
     assert np.isinf(LeastSquares(data, [0]).additions()[0]).tolist() == [True, False, True]
     assert np.isinf(LeastSquares(data, [0, 1, 2]).removals()[0]).tolist() == [True, True, False]
     assert np.isinf(LeastSquares(data, []).removals()[0]).all()
+
+
+def test_a_large_model_has_statsmodels_t_statistics():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(20_000, 105)), np.ones(20_000)
+    y = X[:, ::10].sum(axis=1) + rng.normal(size=20_000)
+    problem = Problem(response(y, weights), Columns(Dense(X), np.arange(106), weights))
+    model, fit = problem.least_squares(tuple(range(105))), sm.OLS(y, sm.add_constant(X)).fit()
+    assert model.losses[0] / fit.scale == pytest.approx(fit.tvalues[1:] ** 2)
+    assert model.lost[:, 0] / fit.scale**0.5 == pytest.approx(fit.tvalues[1:])
