@@ -11,6 +11,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -111,10 +112,13 @@ def measure(name, data):
         X, _, family = case = data[label]
         if not function.applies(*X.shape, family):
             continue
-        if family not in compiled:
-            function.call(*case)
-            compiled.add(family)
-        ours = seconds(lambda case=case: function.call(*case), peers.BUDGET)
+        try:
+            if family not in compiled:
+                function.call(*case)
+                compiled.add(family)
+            ours = seconds(partial(function.call, *case), peers.BUDGET)
+        except pv.DataError:  # such as a treatment that the other columns determine
+            continue
         paired = function.peer and function.peer_applies(*X.shape, family)
         times[label] = ours, function.peer(*case) / ours if paired else math.nan
     return pd.DataFrame(times, index=["time", "ratio"]).T
