@@ -6,6 +6,7 @@ logit and log links a weight changes no faster than its linear predictor, and co
 
     the deviance changes by S, give or take sum w |d|³,    if max |d| <= 1
     a drop raises it by at least S / (1 + max |d|),        always
+    an addition lowers it by at most the deviance of mu + V(mu) d from mu, if those are valid means
 
 So a term whose bound is worse than another's refit cannot be the best move.
 """
@@ -13,6 +14,7 @@ So a term whose bound is worse than another's refit cannot be the best move.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -86,7 +88,8 @@ class Refitted:
     def _bounds(self, terms: Terms, sign: int) -> tuple[Vector, Matrix]:
         """The least that each move can add to AIC, and a step towards its linear predictor."""
         if self.k is None or not terms or (linearised := self._linearised) is None:
-            return np.full(len(terms), -np.inf), np.zeros(len(terms))
+            least = self.k - self.fit.deviance if self.k is not None and sign > 0 else -np.inf
+            return np.full(len(terms), least), np.zeros(len(terms))
         model, weights = linearised
         steps = _entering(model, terms) if sign > 0 else _leaving(model, terms)
         df = (model.additions() if sign > 0 else model.removals())[1][list(terms)]
@@ -94,11 +97,17 @@ class Refitted:
         steps /= np.sqrt(weights)
         sizes, statistic = np.abs(steps), squares.sum(axis=1)
         longest = sizes.max(axis=1)
-        steps[longest > 1] = 0  # these can overshoot
-        rise = np.where(longest > 1, -np.inf, -sign * statistic - np.vecdot(squares, sizes))
-        if sign < 0:
-            rise = np.maximum(rise, statistic / (1 + longest))
+        rise, far = -sign * statistic - np.vecdot(squares, sizes), longest > 1
+        rise[far] = -self._most_gain(steps[far]) if sign > 0 else (statistic / (1 + longest))[far]
+        steps[far] = 0  # these can overshoot
         return np.where(df > 0, rise + sign * self.k * df, -np.inf), steps
+
+    def _most_gain(self, steps: Matrix) -> Vector:
+        response = self.problem.response
+        mu = response.mean(self.fit.eta)
+        moved = mu + response.variance(mu) * steps
+        gains = replace(response, y=moved).deviances(mu) @ response.weights
+        return np.where((response.variance(moved) >= 0).all(axis=1), gains, self.fit.deviance)
 
     @cached_property
     def _linearised(self) -> tuple[LeastSquares, Vector] | None:
