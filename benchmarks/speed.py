@@ -1,6 +1,6 @@
 """`isis_ael` beside abess, and how its time and memory grow. Run it on an idle machine.
 
-python benchmarks/speed.py --data FOLDER [peers growth formula eltest startup file]
+python benchmarks/speed.py [--cpu] [peers growth formula startup file]
 """
 
 import os
@@ -8,12 +8,10 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
-import warnings
 from pathlib import Path
 
 import numpy as np
-import statsmodels.api as sm
-from common import FIRST_SEED, abess_fit, arguments, duration, header, real, row, seconds
+from common import FIRST_SEED, abess_fit, arguments, duration, header, row, seconds
 
 import pyvarsel as pv
 
@@ -86,33 +84,24 @@ def own_memory(X, y):
 
 
 def growth(args):
-    header("Size", "X", "Time", "Memory beyond X")
-    for n, p in (1000, 10_000), (1000, 100_000), (10_000, 10_000), (20_000, 50), (200_000, 50):
-        drawn = draw(n, p)
-        time = duration(own_seconds(drawn.X, drawn.y))
-        row(f"{n:,} x {p:,}", f"{drawn.X.nbytes / 1e6:,.0f} MB", time, own_memory(drawn.X, drawn.y))
+    header("From", "To", "Time grows", "X", "Memory beyond X")
+    steps = [
+        ((1000, 10_000), (1000, 100_000)),
+        ((1000, 10_000), (10_000, 10_000)),
+        ((20_000, 50), (200_000, 50)),
+    ]
+    for shapes in steps:
+        small, large = (draw(*shape) for shape in shapes)
+        growth = own_seconds(large.X, large.y) / own_seconds(small.X, small.y)
+        sizes = f"{large.X.nbytes / 1e6:,.0f} MB", own_memory(large.X, large.y)
+        row(*(f"{n:,} x {p:,}" for n, p in shapes), f"{growth:.1f}x", *sizes)
 
 
 def formula(args):
     drawn = draw(500, 20_000)
-    X, y, data = drawn.X, drawn.y, drawn.data
-    matrix, table = own_seconds(X, y), own_seconds("y ~ .", data)
-    header("500 x 20,000", "Time")
-    row("Matrix", duration(matrix))
-    row("`y ~ .`", f"{duration(table)} ({table / matrix:.2f}x)")
-
-
-def eltest(args):
-    X, y = real(args, "prostate")
-    fit, columns = sm.OLS(y, sm.add_constant(X)).fit(), range(X.shape[1])
-    pv.el_test(X, y, drop="x0")
-    ours = seconds(
-        lambda: [pv.el_test(X, y, drop=f"x{j}", likelihood="empirical") for j in columns]
-    )
-    warnings.simplefilter("ignore", FutureWarning)  # about the shape of statsmodels' result
-    theirs = seconds(lambda: [fit.el_test(np.zeros(1), np.array([j + 1])) for j in columns])
-    header("Eight profiled tests on prostate", "statsmodels", "Ratio")
-    row(duration(ours), duration(theirs), f"{theirs / ours:,.0f}")
+    matrix, table = own_seconds(drawn.X, drawn.y), own_seconds("y ~ .", drawn.data)
+    header("Size", "Time of `y ~ .` over that of a matrix")
+    row("500 x 20,000", f"{table / matrix:.2f}")
 
 
 def startup(args):
@@ -153,7 +142,7 @@ def file(args, n=5000, p=400_000):
         )
 
 
-SUITES = {suite.__name__: suite for suite in (peers, growth, formula, eltest, startup, file)}
+SUITES = {suite.__name__: suite for suite in (peers, growth, formula, startup, file)}
 
 if __name__ == "__main__":
     given = arguments(__doc__, SUITES)
