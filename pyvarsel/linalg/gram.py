@@ -8,6 +8,8 @@ from scipy.linalg import blas, lapack
 from pyvarsel.arrays import Design, Indices, Matrix, Vector, dense, scaled
 
 SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
+_CLEAR = 1e-5  # a share that cannot be rounding, even if nothing is pivoted
+_AT_ONCE = 3500  # columns that LAPACK factorises in well under a second
 _PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
 
 
@@ -42,16 +44,26 @@ def root(G: Matrix, squares: Vector) -> tuple[Matrix, Indices]:
     return L, np.array(pivots, np.intp)
 
 
+def triangle(G: Matrix, squares: Vector, least: float = _CLEAR) -> tuple[Matrix, Indices]:
+    """The triangle of `root`, and its rows. Pivoting is spared if each column keeps `least`."""
+    if 0 < len(G) <= _AT_ONCE:
+        upper, failed = lapack.dpotrf(G.T if G.flags.c_contiguous else G)
+        if not failed and (upper.diagonal() ** 2 > least * squares).all():
+            return upper.T, np.arange(len(G))
+    L, pivots = root(G, squares)
+    return L[pivots], pivots
+
+
 def quadratic_form(G: Matrix, x: Vector) -> float:
     """x' G^-1 x, by a generalised inverse."""
-    L, pivots = root(G, G.diagonal())
-    return float(np.square(solved(L[pivots], x[pivots, None])).sum())
+    lower, pivots = triangle(G, G.diagonal())
+    return float(np.square(solved(lower, x[pivots, None])).sum())
 
 
 def orthonormal(V: Matrix) -> Matrix:
     """Orthonormal rows with the span of those of `V`."""
-    L, pivots = root(V @ V.T, np.vecdot(V, V))
-    return solved(L[pivots], V[pivots])
+    lower, pivots = triangle(V @ V.T, np.vecdot(V, V))
+    return solved(lower, V[pivots])
 
 
 class SparseCholesky:
@@ -59,20 +71,19 @@ class SparseCholesky:
 
     The levels of one factor share no row, so their block is diagonal and needs no factorising.
     The longest such run of columns goes first, and only what it leaves of the others is dense.
+    A `ridge` adds that share to their squares.
     """
 
-    def __init__(self, G: Design) -> None:
-        squares, self.size = G.diagonal(), G.shape[0]
-        in_run = np.zeros(self.size, bool)
-        in_run[_longest_diagonal_run(G)] = True
-        self.run, rest = np.flatnonzero(in_run & (squares > 0)), np.flatnonzero(~in_run)
+    def __init__(self, G: Design, ridge: float = 0.0) -> None:
+        squares, self.size, run = G.diagonal(), G.shape[0], _longest_diagonal_run(G)
+        rest = np.delete(np.arange(self.size), run)
+        self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
         links: Any = scaled(G[self.run][:, rest], self.scale[:, 0])
-        left = dense(G[rest][:, rest])
-        left -= dense(links.T @ links)
-        left, pivots = root(left, squares[rest])
+        left = dense(G[rest][:, rest] - links.T @ links)
+        left.flat[:: len(rest) + 1] += ridge * squares[rest]
+        self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]
-        self.lower = np.ascontiguousarray(left[pivots])
         self.rank = len(self.run) + len(self.rest)
 
     def forward(self, products: Matrix) -> Matrix:

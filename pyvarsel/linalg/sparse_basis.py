@@ -48,10 +48,10 @@ class SparseBasis:
 
     __array_ufunc__ = None  # so that `coordinates @ basis` comes here
 
-    def __init__(self, X: Split, weights: Vector, floor: Vector) -> None:
+    def __init__(self, X: Split, weights: Vector, floor: Vector, ridge: float = 0.0) -> None:
         root, self.is_full = np.sqrt(weights), X.is_full
         self.sparse = F = scaled(X.sparse, root)
-        self.cholesky = cholesky = gram.SparseCholesky(gram.of(F))
+        self.cholesky = cholesky = gram.SparseCholesky(gram.of(F), ridge)
         left, self.links = X.full * root[:, None], np.zeros((cholesky.rank, len(floor)))
         for _ in range(2):  # the second pass removes the rounding of the first
             self.links += (along := cholesky.forward(F.T @ left))

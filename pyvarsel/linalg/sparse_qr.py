@@ -46,7 +46,8 @@ class SparseQR(QR):
         return coef
 
     def regress(self, y: Vector, weights: Vector) -> Vector:
-        basis = SparseBasis(self.X, weights, np.zeros(self.X.full.shape[1]))
+        # Weights that all but vanish would cost the Gram matrix its rank.
+        basis = SparseBasis(self.X, weights, np.zeros(self.X.full.shape[1]), gram.SPANNED)
         return basis.solve(y * np.sqrt(weights))
 
     def covariance_root(self) -> Matrix:

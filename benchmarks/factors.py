@@ -1,0 +1,94 @@
+"""CPU time and peak memory with factors of many levels, from the call to its predictions.
+
+python benchmarks/factors.py [default functions rows]
+
+Each table has numeric columns of which two matter. Memory is the most that the call itself holds,
+by tracemalloc in a second run.
+"""
+
+import time
+import tracemalloc
+import warnings
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from common import FIRST_SEED, arguments, duration, header, row
+
+import pyvarsel as pv
+
+
+def table(n, factors, levels, true, family="gaussian", numeric=10):
+    rng = np.random.default_rng(FIRST_SEED)
+    data = pd.DataFrame(rng.normal(size=(n, numeric))).add_prefix("x")
+    eta = data.x0 - data.x1
+    for f in range(factors):
+        codes = rng.permutation(n) % levels
+        data[f"f{f}"] = pd.Categorical.from_codes(codes, [f"level {i}" for i in range(levels)])
+        eta = eta + (f < true) * rng.normal(size=levels)[codes]
+    noise = rng.normal(size=n) if family == "gaussian" else rng.logistic(size=n)
+    return data.assign(y=eta + noise if family == "gaussian" else eta + noise > 0)
+
+
+def use(select, data, **options):
+    """Select, summarise and predict. Returns the number of factors that were selected."""
+    fit = select("y ~ .", data, **options)
+    if isinstance(fit, pd.DataFrame):
+        return ""
+    fit.summary(), fit.predict(data)
+    return sum(term.startswith("f") for term in getattr(fit, "selected", ()))
+
+
+def timed(call):
+    start = time.process_time()
+    found = call()
+    return found, time.process_time() - start
+
+
+def peak(call):
+    tracemalloc.start()
+    call()
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{most / 1e6:.0f} MB"
+
+
+def default():
+    header("Rows", "Factors", "Family", "True factors", "Selected", "isis_ael", "Memory")
+    for n, factors, levels, numeric in (1000, 1, 920, 30), (5000, 2, 1000, 10), (10**5, 5, 200, 10):
+        for family in "gaussian", "binomial":
+            for true in sorted({0, 1, factors}):
+                data = table(n, factors, levels, true, family, numeric)
+                call = partial(use, pv.isis_ael, data, family=family)
+                found, taken = timed(call)
+                memory = peak(call) if true == factors and family == "gaussian" else ""
+                shape = f"{factors} of {levels:,} levels"
+                row(f"{n:,}", shape, family, true, found, duration(taken), memory)
+
+
+def functions():
+    data = table(20_000, 3, 200, 1)
+    header("20,000 rows, 3 factors of 200 levels, 1 true", "Time")
+    for select in pv.screen, pv.sis_ael, pv.r2_select, pv.step, pv.lasso, pv.model_average:
+        row(select.__name__, duration(timed(partial(use, select, data))[1]))
+    halves = partial(pv.stability, pv.isis_ael, "y ~ .", data, pairs=5)
+    row("stability, 5 pairs", duration(timed(halves)[1]))
+
+
+def rows():
+    header("5 factors of 200 levels, 1 true", "isis_ael", "Times the row above")
+    before = None
+    for n in 3000, 30_000, 300_000:
+        taken = timed(partial(use, pv.isis_ael, table(n, 5, 200, 1)))[1]
+        row(f"{n:,} rows", duration(taken), f"{taken / before:.1f}" if before else "")
+        before = taken
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (default, functions, rows)}
+    chosen = arguments(__doc__, suites).suites
+    warnings.simplefilter("ignore", pv.SelectionWarning)
+    for family in "gaussian", "binomial":  # so that no row pays for loading the compiled loops
+        use(pv.isis_ael, table(600, 2, 200, 1, family), family=family)
+    for name in chosen:
+        suites[name]()
