@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from pyvarsel.arrays import Design, Indices, Matrix, Vector, dense, scaled
+from pyvarsel.compiled import kernel
 
 SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
 _CLEAR = 1e-5  # a share that cannot be rounding, even if nothing is pivoted
@@ -15,8 +16,21 @@ _PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
 
 def of(F: Any) -> Design:
     """F'F, which is dense if that makes it quicker to use."""
-    G = F.T @ F
-    return G.toarray() if 10 * G.nnz > G.shape[0] ** 2 else G
+    F, k = F.tocsr(), F.shape[1]
+    if 10 * np.square(np.diff(F.indptr), dtype=float).sum() < k * k:
+        return F.T @ F
+    G, starts, columns = np.zeros((k, k)), F.indptr.astype(np.intp), F.indices.astype(np.intp)
+    for first in range(0, F.shape[0], 2**14):
+        _add_products(starts[first : first + 2**14 + 1], columns, F.data, G)
+    return G
+
+
+@kernel
+def _add_products(starts: Indices, columns: Indices, values: Vector, G: Matrix) -> None:
+    for row in range(len(starts) - 1):
+        for a in range(starts[row], starts[row + 1]):
+            for b in range(starts[row], starts[row + 1]):
+                G[columns[a], columns[b]] += values[a] * values[b]
 
 
 def root(G: Matrix, squares: Vector) -> tuple[Matrix, Indices]:
