@@ -122,7 +122,7 @@ class Refit:
         found, k = np.full(len(self.labels), np.nan), self.estimated.sum()
         for j, column in enumerate(np.flatnonzero(self.estimated)):
             equations, full = self._likelihood
-            at = equations.profile(free := np.arange(k) != j)
+            at = equations.test(free := np.arange(k) != j)
             statistic = full(free).statistic(at) if calibrated else at.statistic
             found[column] = statistic**0.5 if at.converged else 0.0
         rest = self.Z.shape[0] - k if self.units is None else self.test_df
