@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array, csc_matrix, issparse
 
 import pyvarsel
 from pyvarsel.api.labelling import selection
@@ -23,7 +24,7 @@ from pyvarsel.api.resampling import SHARED
 from pyvarsel.errors import InputError, SelectionWarning
 from pyvarsel.inputs.encoder import Recipe
 from pyvarsel.inputs.formula.catalogue import GivenCatalogue
-from pyvarsel.inputs.formula.coding import Candidates, on_rows
+from pyvarsel.inputs.formula.coding import Candidates, on_rows, stored_by_term
 from pyvarsel.inputs.model_frame import ModelFrame
 from pyvarsel.inputs.outcome import Outcome, read_labels, read_response
 from pyvarsel.inputs.prepare import assemble, constrain
@@ -95,6 +96,8 @@ def for_r(value: Any) -> Any:
         return {"@table": {name: _vector(column) for name, column in value.items()}}
     if isinstance(value, pd.Series):
         return {"@names": _vector(value.index), "@values": _vector(value)}
+    if isinstance(value, csc_array):
+        return csc_matrix(value)
     if isinstance(value, Mapping):
         return {key: for_r(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
@@ -147,7 +150,7 @@ def _prepare(
     keep, max_terms = shared.pop("keep", None), shared.pop("max_terms", None)
 
     def candidates(rows: Any) -> Candidates:
-        return Candidates(catalogue, on_rows(store, rows), starts, margins)
+        return Candidates(catalogue, stored_by_term(on_rows(store, rows), starts), starts, margins)
 
     groups = [(name, read_labels(codes, name, table)) for name, codes in (strata or {}).items()]
     outcome = Outcome(response, response, read_response(y, table)[0], survival, groups)
@@ -206,6 +209,9 @@ def _again(
     refit = given.pop("refit")
     response = rebuilt(family, refit)
     shared = {"weights": response.weights, "missing": missing, "cluster": refit.get("units")}
+    if issparse(given["x"]) and missing != "mean":  # as one large term, they stay sparse
+        p = given["x"].shape[1]
+        given |= {"terms": "x", "labels": _unnamed(p), "assign": np.ones(p)}
     frame = _prepare(shared, y=np.arange(len(response.y)), **given)  # this y only holds the place
     frame = replace(frame, problem=frame.problem.with_response(response))
     choice = Choice(tuple(range(frame.problem.n_terms)), "")

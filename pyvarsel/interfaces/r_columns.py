@@ -54,10 +54,12 @@ def read_new_columns(columns: Mapping[str, Sent], levels: Mapping[str, Any]) -> 
     return answer
 
 
-def check_size(n: int, levels: Mapping[str, int], widths: Mapping[str, float]) -> None:
+def check_size(
+    n: int, levels: Mapping[str, int], widths: Mapping[str, float], per_row: Mapping[str, float]
+) -> None:
     for name, count in levels.items():
         limits.check_levels(count, name, quote(name))
-    limits.check_columns(n, {name: round(width) for name, width in widths.items()}, {})
+    limits.check_columns(n, *({k: round(v) for k, v in x.items()} for x in (widths, per_row)))
 
 
 def _frame(columns: Mapping[str, Sent]) -> pd.DataFrame:

@@ -214,7 +214,7 @@ read_covariance <- function(options, problem) {
   if (is.data.frame(covariance)) {
     options$covariance <- NULL
     every <- recipe(problem, seq_along(problem$plain), as_candidates = TRUE)
-    options$extra_rows <- encode(every, new_table(every, covariance))$x
+    options$extra_rows <- as.matrix(encode(every, new_table(every, covariance))$x)
   } else if (is.matrix(covariance)) {
     storage.mode(covariance) <- "double"
     labels <- colnames(problem$x)

@@ -60,7 +60,7 @@ model.matrix.pyvarsel_selection <- function(object, ...) {
   if (!object$penalised && !object$imputed) {
     return(model.matrix(refitted(object)))
   }
-  x <- in_rows(object, cbind(if (object$intercept) 1, object$refit$x), padded = FALSE)
+  x <- in_rows(object, cbind(if (object$intercept) 1, as.matrix(object$refit$x)), padded = FALSE)
   `colnames<-`(x, column_labels(object))
 }
 

@@ -159,7 +159,8 @@ plot_lambda <- function(fit) {
 
 # Each coefficient times its column's standard deviation, so that they share an axis.
 plot_coefficients <- function(fit) {
-  spread <- rep_len(c(if (fit$intercept) NA, apply(fit$refit$x, 2, sd)), length(fit$coef))
+  spread <- vapply(seq_len(ncol(fit$refit$x)), function(j) sd(fit$refit$x[, j]), 0)
+  spread <- rep_len(c(if (fit$intercept) NA, spread), length(fit$coef))
   slopes <- which(!is.na(spread))
   spread <- spread[slopes]
   effects <- estimates(fit)[slopes] * spread

@@ -53,7 +53,8 @@ new_rows <- function(recipe, newdata, offset, unseen) {
     refuse("offset must have one value for each new row", kind = "DataError")
   }
   x <- if (recipe$intercept) cbind(rep(1, nrow(new$x)), new$x) else new$x
-  if (!is.null(recipe$means)) {
+  if (!is.null(recipe$means) && anyNA(x)) {
+    x <- as.matrix(x)
     x[is.na(x)] <- recipe$means[col(x)[is.na(x)]]
   }
   table <- table[recipe$needs]
@@ -70,9 +71,11 @@ new_rows <- function(recipe, newdata, offset, unseen) {
 # One column for each column of `coef`.
 linear_predictors <- function(recipe, coef, newdata, offset, unseen) {
   new <- new_rows(recipe, newdata, offset, unseen)
-  new$x[, attr(coef, "absent")] <- 0
+  if (length(attr(coef, "absent"))) {
+    new$x[, attr(coef, "absent")] <- 0
+  }
   rownames(new$x) <- rownames(if (is.list(newdata)) new$table else newdata)
-  new$x %*% coef + new$offset
+  as.matrix(new$x %*% coef) + new$offset
 }
 
 # The mean prediction of multinomial models, whose coefficients are the columns of `coef`.

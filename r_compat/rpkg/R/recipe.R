@@ -94,7 +94,7 @@ encode <- function(recipe, data, frame = NULL, unseen = "raise") {
   } else {
     frame <- structure(frame[names(recipe$classes)], terms = recipe$model)
   }
-  built <- model.matrix(recipe$model, frame, if (length(recipe$contrasts)) recipe$contrasts)
+  built <- model_matrix(recipe$model, frame, if (length(recipe$contrasts)) recipe$contrasts)
   c(interleave(plain, built, recipe$plain), list(offset = model.offset(frame), unknown = unknown))
 }
 

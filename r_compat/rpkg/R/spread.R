@@ -45,11 +45,11 @@ band <- function(fit, linear, se, type, level) {
 # From the stored covariance, where that of R's own model is another: with clusters, or after Cox.
 by_covariance <- function(fit, new, type, interval, level, weights) {
   if (is.null(new)) {
-    x <- in_rows(fit, cbind(if (fit$intercept) 1, fit$refit$x))
+    x <- in_rows(fit, cbind(if (fit$intercept) 1, as.matrix(fit$refit$x)))
     linear <- in_rows(fit, fit$refit$linear)
     weights <- if (is.null(weights)) in_rows(fit, fit$refit$weights) else weights
   } else {
-    x <- new$x
+    x <- as.matrix(new$x)
     linear <- setNames(drop(x %*% fit$coef) + new$offset, rownames(new$table))
   }
   se <- setNames(sqrt(rowSums((x %*% fit$refit$root)^2)), names(linear))
