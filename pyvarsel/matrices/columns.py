@@ -12,7 +12,7 @@ from pyvarsel.lazy import cached_property
 from pyvarsel.matrices.store import Moments, Store
 
 SPARSE_ROWS = 500  # with fewer, no factor is worth the fixed costs of sparse algebra
-SPARSE_WORK = 2 * 10**7  # nor is one whose dense fit takes fewer than these n k² operations
+SPARSE_WORK = 5 * 10**6  # nor is one whose dense fit takes fewer than these n k² operations
 
 
 def is_large(n: int, width: int) -> bool:

@@ -122,7 +122,7 @@ def test_tall_data_never_hold_dense_dummies():
     data = pd.DataFrame({name: rng.integers(500, size=n) for name in "ab"})
     data["x"] = rng.normal(size=n)
     data["y"] = data.x + rng.normal(size=500)[data.a] + rng.normal(size=n)
-    pv.isis_ael("y ~ x + factor(a)", data[:600])  # compiling takes memory too
+    pv.isis_ael("y ~ x + factor(a) + factor(b)", data[:15_000])  # compiling takes memory too
     tracemalloc.start()
     fit = pv.isis_ael("y ~ x + factor(a) + factor(b)", data)
     fit.summary(), fit.predict(data)
