@@ -17,7 +17,7 @@ _PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
 def of(F: Any) -> Design:
     """F'F, which is dense if that makes it quicker to use."""
     F, k = F.tocsr(), F.shape[1]
-    if 10 * np.square(np.diff(F.indptr), dtype=float).sum() < k * k:
+    if 3 * np.square(np.diff(F.indptr), dtype=float).sum() < k * k:
         return F.T @ F
     G, starts, columns = np.zeros((k, k)), F.indptr.astype(np.intp), F.indices.astype(np.intp)
     for first in range(0, F.shape[0], 2**14):
@@ -93,8 +93,8 @@ class SparseCholesky:
         rest = np.delete(np.arange(self.size), run)
         self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
-        links: Any = scaled(G[self.run][:, rest], self.scale[:, 0])
-        left = dense(G[rest][:, rest] - links.T @ links)
+        links: Any = scaled(G[np.ix_(self.run, rest)], self.scale[:, 0])
+        left = dense(G[np.ix_(rest, rest)] - links.T @ links)
         left.flat[:: len(rest) + 1] += ridge * squares[rest]
         self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]

@@ -11,6 +11,7 @@ from pyvarsel.linalg.qr import QR
 # Under the logit and log links, a Newton step that moves no linear predictor by more than m
 # lowers the deviance if exp(m) - m - 1 < m^2. Only longer steps need to be checked.
 SAFE_MOVE = 1.75
+STRIDE = 4  # under separation this many steps at once halve the iterations
 FAR = 20  # a linear predictor past this gives its row no weight
 
 
@@ -62,7 +63,11 @@ def newton(
         # Rows that run on towards a mean of 0 or 1, with nothing left to gain.
         if longest > 0.1 and information[row] < 1e4 * tiny * weights[row]:
             separated = bool(information @ move**2 < tiny * weights.mean())
-        if longest > SAFE_MOVE:
+        # Each step takes such rows only one unit further, so a longer one is tried.
+        running = longest > 0.9 and information[row] < 0.01 * weights[row] and not separated
+        if running and loss(eta + STRIDE * move) < min(loss(eta + move), loss(eta)):
+            step, move = STRIDE * step, STRIDE * move
+        elif longest > SAFE_MOVE:
             shrink, before = 1.0, loss(eta)
             while shrink * longest > SAFE_MOVE and not loss(eta + shrink * move) <= before:
                 shrink /= 2

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array, eye_array
 
 from pyvarsel.arrays import Design, Mask, Matrix, Vector, dense, scaled
 from pyvarsel.linalg import gram
@@ -101,7 +100,14 @@ class SparseBasis:
         inner = np.vstack([self.cholesky.forward(inner.T), crossed[: self.cholesky.rank].T])
         return np.hstack([inner, crossed])
 
-    def leverages(self, U: Any) -> Vector:
+    def leverages(self) -> Vector:
+        """Each row's sum of squares over all directions. Those of the diagonal run are sparse."""
+        cholesky, first = self.cholesky, len(self.cholesky.run)
+        in_run = self.sparse[:, cholesky.run] ** 2 @ cholesky.scale[:, 0] ** 2
+        later = eye_array(self.rank, format="csr")[first : cholesky.rank]
+        return in_run + self.squares(later) + np.vecdot(self.rest, self.rest)
+
+    def squares(self, U: Design) -> Vector:
         """Each row's sum of squares over the directions that the rows of `U` give."""
         total, width = np.zeros(len(self.rest)), _TILE[1]
         for start in range(0, U.shape[0], width):

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, eye_array
+from scipy.sparse import csc_array
 
 from pyvarsel.arrays import Design, Mask, Matrix, Vector, scaled
 from pyvarsel.linalg import gram
@@ -54,7 +54,7 @@ class SparseQR(QR):
         return self.restore(self._duals)
 
     def leverages(self) -> Vector:
-        return self.basis.leverages(eye_array(self.basis.rank, format="csr"))
+        return self.basis.leverages()
 
     def leaving(self, columns: Mask) -> Matrix:
         """The orthonormal directions that only these columns provide, given in the basis."""

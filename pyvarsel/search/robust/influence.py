@@ -128,7 +128,7 @@ class SparseInfluence(Influence):
 
     @cached_property
     def own_leverage(self) -> Matrix:
-        return np.array([self.model.qr.basis.leverages(own) for own in self.model.own])
+        return np.array([self.model.qr.basis.squares(own) for own in self.model.own])
 
     def direction(self, at: int) -> Vector:
         return self.model.own[at][0] @ self.model.basis
