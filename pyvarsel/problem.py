@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside
+from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside, distinct
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import factored
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
@@ -20,6 +20,7 @@ from pyvarsel.matrices.store import Joined
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.gaussian import Gaussian
 
+REMEMBERED_FITS = 16  # a round refits up to a dozen contenders, and the next meets them again
 FEWEST_CLUSTERS = 8  # with fewer, their spread is hardly estimated at all
 
 # The stages of a round each ask for the fit of the same model, and for the same shortlist.
@@ -70,22 +71,25 @@ class Problem:
 
     def width(self, terms: Iterable[int]) -> int:
         """The number of their coefficients."""
-        return int(self.columns.widths[list(terms)].sum()) * self.response.predictors
+        return sum(map(self.columns.widths.item, terms)) * self.response.predictors
 
     def with_margins(self, terms: Iterable[int]) -> Terms:
         """`terms` and all that they require, in order."""
         found = set(map(int, terms))
-        return tuple(sorted(found.union(*(self.requires.get(term, ()) for term in found))))
+        return tuple(sorted(found.union(self._margins(found))))
 
     def removable(self, terms: Terms) -> Terms:
         """Those of `terms` that are neither forced in nor a margin of another."""
-        held = set(self.keep).union(*(self.requires.get(term, ()) for term in terms))
-        return tuple(term for term in terms if term not in held)
+        held = {*self.keep, *self._margins(terms)}
+        return tuple(term for term in terms if term not in held) if held else terms
+
+    def _margins(self, terms: Iterable[int]) -> list[int]:
+        return [t for term in terms for t in self.requires.get(term, ())] if self.requires else []
 
     def matrix(self, terms: Iterable[int]) -> Matrix:
         """The model matrix of `terms`, led by a column of ones if there is an intercept."""
         X = self.columns.store.take(self.columns.of(terms))
-        return np.column_stack([np.ones(self.n), X]) if self.intercept else X
+        return np.concatenate([np.ones((1, self.n)), X.T]).T if self.intercept else X
 
     def design(self, terms: Collection[int]) -> Design:
         """As `matrix`, but sparse if a term is large and the response can be fitted so."""
@@ -94,7 +98,18 @@ class Problem:
         return beside([np.ones((self.n, int(self.intercept))), self.columns.take(terms)])
 
     def fit(self, terms: Collection[int], start: Vector | None = None) -> Fit:
-        return self.response.fit(self.design(terms), start)
+        """By maximum likelihood, unless remembered: from `start`, or else from the latest fit."""
+        fits, key = self._fits, tuple(terms)
+        if start is None and fits:
+            start = next(reversed(fits.values())).eta
+        fits[key] = fit = fits.pop(key, None) or self.response.fit(self.design(terms), start)
+        if len(fits) > REMEMBERED_FITS:
+            del fits[next(iter(fits))]
+        return fit
+
+    @cached_property
+    def _fits(self) -> dict[Terms, Fit]:
+        return {}
 
     def standardised(self, terms: Iterable[int], bundled: bool = False) -> Standardised:
         """`terms` in memory, for least squares on the response less any offset."""
@@ -103,9 +118,9 @@ class Problem:
 
     def shortlist(self, terms: Indices) -> Standardised:
         """As `standardised`, for many terms: in order, each once and bundled with its margins."""
-        listed = np.array(self.with_margins(terms), np.intp) if self.requires else np.unique(terms)
+        listed = distinct(np.array(self.with_margins(terms), np.intp) if self.requires else terms)
         response, data = _shortlists.get(self.columns, (None, None))
-        if data is None or not np.array_equal(listed, data.terms):
+        if data is None or listed.tobytes() != data.terms.tobytes():
             data = self.standardised(listed, bundled=True)
         elif response is not self.response:
             data = data.responding(self.columns, self.response.varying())

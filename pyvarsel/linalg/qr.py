@@ -27,7 +27,7 @@ class QR:
         self.root = np.sqrt(weights)[:, None]
         self.X, self.R = both[:, :k], triangle(both * self.root)
 
-        lengths = np.sqrt(np.einsum("ij,ij->j", self.R, self.R))
+        lengths = np.sqrt(np.vecdot(self.R.T, self.R.T))
         self.aliased = spanned(self.R[:, :k], least_left(lengths, self.shift * self.R[0, 0])[:k])
         if self.aliased.any():
             self.X = self.X[:, ~self.aliased]
@@ -40,10 +40,17 @@ class QR:
         return coef
 
     def regress(self, y: Vector, weights: Vector) -> Vector:
-        """The coefficients of another response on `X`, under other weights."""
+        """The coefficients of another response on `X`, under other weights.
+
+        The normal equations are several times quicker, and serve if they lose few digits.
+        """
         root, system = np.sqrt(weights), np.empty((len(y), self.rank + 1), order="F")
         np.multiply(self.X, root[:, None], out=system[:, :-1])
         system[:, -1] = y * root
+        gram = system.T @ system
+        R, coef, failed = lapack.dposv(gram[:-1, :-1], gram[:-1, -1]) if self.rank else (gram, y, 1)
+        if not failed and (R.diagonal() ** 2 > 1e-5 * gram.diagonal()[:-1]).all():
+            return coef
         return back_solve(lapack.dgeqrf(system, overwrite_a=True)[0])
 
     def covariance_root(self) -> Matrix:
@@ -74,7 +81,8 @@ def triangle(A: Matrix) -> Matrix:
     k = A.shape[1]
     packed = lapack.dgeqrf(A, lwork=32 * k, overwrite_a=True)[0][:k]
     R = np.zeros((k, k), order="F")
-    R[: len(packed)] = np.triu(packed)
+    R[: len(packed)] = packed
+    R[np.arange(k)[:, None] > np.arange(k)] = 0
     return R
 
 

@@ -69,9 +69,11 @@ def _twins(problem: Problem, terms: Terms) -> dict[int, list[int]]:
     """
     X, strength = problem.columns, np.abs(problem.correlation)
     near = np.zeros(len(strength), bool)
-    for value in strength[X.of(terms)]:
+    for value in strength[own := X.of(terms)].tolist():
         near |= np.abs(strength - value) < 1e-6  # a float32 store is no more exact
-    near[X.of(terms)] = False
+    near[own] = False
+    if not near.any():
+        return {}
     suspects = np.unique(X.owners(np.flatnonzero(near & (X.squares > 0))))
     found: dict[int, list[int]] = {}
     for batch in X.batches(suspects):

@@ -29,7 +29,8 @@ class Shortlist:
         fixed: Indices | None = None,
     ) -> None:
         units = problem.n_units
-        self.size = settings.shortlist_size(units, problem.n_terms) if size is None else size
+        columns = settings.shortlist_size(units, problem.n_terms)
+        self.size = columns // problem.response.predictors if size is None else size
         self.remembered = settings.remembered if units < settings.few_rows else 1
         if fixed is None and problem.n_terms <= (2 * self.size if size is None else size):
             fixed = np.flatnonzero(~problem.columns.constant)
