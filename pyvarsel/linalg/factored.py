@@ -96,7 +96,7 @@ class Factored(Standardised):
 
     def _absorb(self, wide: list[int]) -> Absorption:
         own = np.append(self._sparse_of(wide), [-1] * self.X.intercept).astype(np.intp)
-        cholesky = gram.SparseCholesky(self._gram[np.ix_(own, own)])
+        cholesky = gram.SparseCholesky(self._gram[own][:, own])
         with_sparse, inner = self._products
         along = cholesky.forward(with_sparse[own])
         left, squares = inner - along.T @ along, inner.diagonal()

@@ -7,10 +7,10 @@ from scipy.linalg import blas, lapack
 
 from pyvarsel.arrays import Design, Indices, Matrix, Vector, dense, scaled
 from pyvarsel.compiled import kernel
+from pyvarsel.threads import interruptible
 
 SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
 _CLEAR = 1e-5  # a share that cannot be rounding, even if nothing is pivoted
-_AT_ONCE = 3500  # columns that LAPACK factorises in well under a second
 _PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
 
 
@@ -60,8 +60,8 @@ def root(G: Matrix, squares: Vector) -> tuple[Matrix, Indices]:
 
 def triangle(G: Matrix, squares: Vector, least: float = _CLEAR) -> tuple[Matrix, Indices]:
     """The triangle of `root`, and its rows. Pivoting is spared if each column keeps `least`."""
-    if 0 < len(G) <= _AT_ONCE:
-        upper, failed = lapack.dpotrf(G.T if G.flags.c_contiguous else G)
+    if len(G):
+        upper, failed = interruptible(lapack.dpotrf)(G.T if G.flags.c_contiguous else G)
         if not failed and (upper.diagonal() ** 2 > least * squares).all():
             return upper.T, np.arange(len(G))
     L, pivots = root(G, squares)
@@ -93,8 +93,8 @@ class SparseCholesky:
         rest = np.delete(np.arange(self.size), run)
         self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
-        links: Any = scaled(G[np.ix_(self.run, rest)], self.scale[:, 0])
-        left = dense(G[np.ix_(rest, rest)] - links.T @ links)
+        links: Any = scaled(G[self.run][:, rest], self.scale[:, 0])
+        left = dense(G[rest][:, rest] - links.T @ links)
         left.flat[:: len(rest) + 1] += ridge * squares[rest]
         self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.threads import interruptible
 
+_householder = interruptible(lapack.dgeqrf)
 ALIASED = 1e-7  # R's lm: the share of a column's length that earlier columns must leave over
 
 
@@ -51,7 +53,7 @@ class QR:
         R, coef, failed = lapack.dposv(gram[:-1, :-1], gram[:-1, -1]) if self.rank else (gram, y, 1)
         if not failed and (R.diagonal() ** 2 > 1e-5 * gram.diagonal()[:-1]).all():
             return coef
-        return back_solve(lapack.dgeqrf(system, overwrite_a=True)[0])
+        return back_solve(_householder(system, lwork=32 * system.shape[1], overwrite_a=True)[0])
 
     def covariance_root(self) -> Matrix:
         """L with L L' = (Z' W Z)^-1. An aliased column has a row of zeros."""
@@ -79,7 +81,7 @@ class QR:
 def triangle(A: Matrix) -> Matrix:
     """The square R of `A = QR`, with rows of zeros below if `A` is wide."""
     k = A.shape[1]
-    packed = lapack.dgeqrf(A, lwork=32 * k, overwrite_a=True)[0][:k]
+    packed = _householder(A, lwork=32 * k, overwrite_a=True)[0][:k]
     R = np.zeros((k, k), order="F")
     R[: len(packed)] = packed
     R[np.arange(k)[:, None] > np.arange(k)] = 0
