@@ -65,12 +65,16 @@ class Standardised:
     @cached_property
     def _gram_root(self) -> tuple[Matrix, Indices] | None:
         """L with L L' the Gram matrix, and its rows that form a triangle. None if it is inexact."""
-        packed, order, rank, _ = lapack.dpstrf(self.columns @ self.columns.T, 1e-13, lower=True)
-        if rank == 0 or packed[rank - 1, rank - 1] < 1e-3:
-            return None
-        L = np.zeros((len(packed), rank + 1))  # the last coordinate is for the residual
-        L[order - 1, :rank] = np.tril(packed[:, :rank])
-        return L, order[:rank] - 1
+        gram = self.columns @ self.columns.T
+        (lower, failed), order = lapack.dpotrf(gram.T, lower=True), np.arange(len(gram))
+        if failed or lower.diagonal().min() < 0.03:  # only pivoting shows how near to singular
+            packed, order, rank, _ = lapack.dpstrf(gram.T, 1e-13, lower=True)
+            if rank == 0 or packed[rank - 1, rank - 1] < 1e-3:
+                return None
+            lower, order = np.tril(packed[:, :rank]), order - 1
+        L = np.zeros((len(gram), lower.shape[1] + 1))  # the last coordinate is for the residual
+        L[order, :-1] = lower
+        return L, order[: lower.shape[1]]
 
     @cached_property
     def _compressed(self) -> Standardised:

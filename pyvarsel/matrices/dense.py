@@ -54,17 +54,20 @@ class Dense(Store):
         n, p = self.shape
         if self.used is None and self.matrix.dtype == float and self.matrix.flags.f_contiguous:
             return self.matrix.T.take(columns, axis=0).T
+        if not len(columns):
+            return np.empty((n, 0))
         if self._kept is None or len(self._kept[0]) < p <= 2 * len(columns):
             first = np.arange(p) if n * p <= SMALL or p <= 2 * len(columns) else np.sort(columns)
             self._kept = first, self._gather(first)
         kept, values = self._kept
         if len(kept) == p:
             return values.take(columns, axis=0).T
-        taken, places = np.empty((len(columns), n)), kept.searchsorted(columns)
-        known = np.append(kept, -1)[places] == columns
-        taken[known], taken[~known] = values[places[known]], self._gather(columns[~known])
-        if 2 * len(columns) >= len(kept) and not known.all():
-            self._kept = np.sort(columns), taken[columns.argsort()]
+        places = np.minimum(kept.searchsorted(columns), len(kept) - 1)
+        taken, (new,) = values.take(places, axis=0), (kept[places] != columns).nonzero()
+        if len(new):
+            taken[new] = self._gather(columns[new])
+            if 2 * len(columns) >= len(kept):
+                self._kept = columns[order := columns.argsort()], taken.take(order, axis=0)
         return taken.T
 
     def _gather(self, columns: Indices) -> Matrix:

@@ -103,7 +103,7 @@ class Search:
 
     def terms(self, subset: Subset) -> Terms:
         """The terms of `subset` in the problem's numbering."""
-        return tuple(sorted(self.data.terms[list(subset.terms)].tolist()))
+        return tuple(sorted(map(self.data.terms.item, subset.terms)))
 
     def nested(self, terms: Terms) -> list[Subset]:
         """The way to `terms`, the most needed first, and then on through the larger models met."""

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from pyvarsel.inputs.tables.table import as_store
 from pyvarsel.matrices import dense
+from pyvarsel.matrices.dense import Dense
 from pyvarsel.matrices.store import Joined
 
 FORMS = {
@@ -71,3 +72,14 @@ def test_joined_stores_show_the_chosen_columns(X):
 def test_a_large_shift_costs_no_digits(X, name):
     squares = as_store(FORMS[name](X + 1e8)).moments(np.ones(40)).squares
     np.testing.assert_allclose(squares, 40 * X.var(axis=0), atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", [(20, 30), (100, 2000)])
+def test_columns_that_are_asked_for_again_are_fresh_copies(shape):
+    rng = np.random.default_rng(0)
+    store = Dense(X := rng.normal(size=shape))
+    for count in [5, 0, 12, 3, 12, 14, 29, 2]:
+        columns = rng.integers(0, 30, count)
+        taken = store.take(columns)
+        assert np.array_equal(taken, X[:, columns])
+        taken[:] = 0

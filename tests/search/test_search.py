@@ -14,7 +14,7 @@ from pyvarsel.search.criteria import ExtendedBIC
 from pyvarsel.search.evidence import evidence
 from pyvarsel.search.ranking import partial_r2
 from pyvarsel.search.robust.influence import Influence
-from pyvarsel.search.robust.score_function import Score
+from pyvarsel.search.robust.score_function import Score, centre_and_scale
 from pyvarsel.search.robust.variance import error_spread
 from pyvarsel.search.settings import DEFAULTS
 
@@ -97,3 +97,27 @@ def test_the_spread_follows_the_column_that_drives_it():
     spread, driving = error_spread(noise * np.exp(0.7 * drivers[1]), None, drivers, DEFAULTS)
     assert driving == [1]
     assert np.log(spread) == pytest.approx(0.7 * drivers[1], abs=0.1)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 10, 11, 500])
+@pytest.mark.parametrize("digits", [0, 8])
+def test_the_centre_and_scale_are_scipys_median_and_mad(n, digits):
+    for seed in range(20):
+        values = np.random.default_rng(seed).lognormal(size=n).round(digits)
+        expected = np.median(values), 1.4826 * stats.median_abs_deviation(values)
+        assert centre_and_scale(values) == pytest.approx(expected)
+
+
+def test_the_whole_model_finds_many_terms_among_few_more_rows():
+    rng = np.random.default_rng(0)
+    for _ in range(5):
+        X, coef = rng.normal(size=(45, 33)), np.append(rng.choice([-9, 9], 18), np.zeros(15))
+        assert set(pv.isis_ael(X, X @ coef + rng.normal(size=45)).positions) >= set(range(18))
+
+
+def test_of_identical_terms_the_beam_takes_the_first():
+    drawn, _ = problem(n=40, p=6, k=3)
+    start = LeastSquares(
+        prepare(np.hstack([drawn.X, 3 * drawn.X]), drawn.y).problem.standardised(range(12)), []
+    )
+    assert max(max(terms) for terms, _, _ in forward(start, 4, np.ones(7))) < 6

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+
+import pyvarsel as pv
+from pyvarsel.inputs.prepare import prepare
+from pyvarsel.search.drops import dropped
+from pyvarsel.search.evidence import Tests as OrdinaryTests
+
+FAMILIES = {
+    "binomial": (sm.families.Binomial(), lambda rng, eta: eta > rng.logistic(size=len(eta))),
+    "poisson": (sm.families.Poisson(), lambda rng, eta: rng.poisson(np.exp(eta))),
+    "gamma": (
+        sm.families.Gamma(sm.families.links.Log()),
+        lambda rng, eta: rng.gamma(2, np.exp(eta) / 2),
+    ),
+}
+
+
+def drawn(family, n, coef):
+    rng = np.random.default_rng(0)
+    X, offset = rng.normal(size=(n, len(coef))), rng.uniform(0, 1, n)
+    return X, FAMILIES[family][1](rng, X @ coef + offset).astype(float), offset
+
+
+def refit(family, Z, y, offset):
+    return sm.GLM(y, Z, FAMILIES[family][0], offset=offset).fit(tol=1e-12)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_smaller_model_is_statsmodels_refit(family):
+    X, y, offset = drawn(family, 300, [0.4, -0.3, 0.1, 0, 0])
+    problem = prepare(X, y, family=family, offset=offset).problem
+    tests = OrdinaryTests(problem, tuple(range(5)))
+    fits = dict(dropped(problem.response, tests.linear, tests.terms, [0, 1, 2, 3, 4]))
+    assert len(fits) == 5
+    for at, fit in fits.items():
+        expected = refit(family, sm.add_constant(np.delete(X, at, axis=1)), y, offset)
+        assert fit.deviance == pytest.approx(expected.deviance, rel=1e-9)
+        assert problem.response.mean(fit.eta) == pytest.approx(expected.mu, rel=1e-4)
+
+
+def test_a_factor_and_an_overwhelming_term_have_their_deviance_tests():
+    X, y, offset = drawn("poisson", 400, [2.0, 0.1])
+    data = {"y": y, "a": X[:, 0], "b": X[:, 1], "g": np.resize(list("uvw"), 400), "o": offset}
+    problem = prepare("y ~ a + b + g + offset(o)", data, family="poisson").problem
+    tests, Z = OrdinaryTests(problem, (0, 1, 2)), problem.matrix((0, 1, 2))
+    whole = refit("poisson", Z, y, offset).deviance
+    strong, factor = (
+        refit("poisson", np.delete(Z, own, axis=1), y, offset).deviance - whole
+        for own in ([1], [3, 4])
+    )
+    assert tests.of(0) == pytest.approx(strong, rel=1e-3)
+    assert stats.chi2.sf(tests.of(2), 1) == pytest.approx(stats.chi2.sf(factor, 2))
+
+
+def test_a_descent_by_walds_test_follows_the_deviance():
+    X, y, offset = drawn("binomial", 20_000, [0.5, -0.5, 0, 0, 0, 0, 0, 0])
+    fit = pv.isis_ael(X, y, family="binomial", offset=offset)
+    assert fit.positions == [0, 1]
+    columns = list(range(8))
+    for step in fit.path.itertuples():
+        columns = [j for j in columns if f"x{j}" != step.left]
+        deviance = refit("binomial", sm.add_constant(X[:, columns]), y, offset).deviance
+        expected = deviance + (len(columns) + 1) * np.log(20_000)
+        assert fit.path["BIC"][step.Index] == pytest.approx(expected, abs=0.01)
+    assert fit.path["BIC"].iloc[-1] == pytest.approx(expected, abs=1e-6)
