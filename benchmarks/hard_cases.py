@@ -35,7 +35,7 @@ def draw(n, p, k, family="gaussian", size=1.0, level=0.0, density=None):
 
 
 def timed(call, X, y, family):
-    call(X[:150, :12], y[:150], family=family)  # so that it is compiled
+    call(X, y, family=family)  # so that it is compiled
     return seconds(partial(call, X, y, family=family), 0.5)
 
 

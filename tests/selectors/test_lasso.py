@@ -275,3 +275,13 @@ def test_clusters_only_shape_the_folds():
     clusters = np.arange(60) // 5
     fit, plain = (pv.lasso(X, y, folds=clusters % 3, cluster=c) for c in (clusters, None))
     pd.testing.assert_frame_equal(fit.path, plain.path)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_a_kept_gram_matrix_gives_newtons_path(family, monkeypatch):
+    X, y = draw(1500, 30, family, shared=1)
+    fit = pv.lasso(X, y, folds=3, family=family)
+    assert_optimal(fit, X, y, family)
+    monkeypatch.setattr("pyvarsel.selectors.lasso.working_set.COSTLY", np.inf)
+    pd.testing.assert_frame_equal(fit.path, pv.lasso(X, y, folds=3, family=family).path, rtol=1e-7)

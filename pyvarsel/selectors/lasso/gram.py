@@ -1,4 +1,4 @@
-"""The Gaussian lasso from a Gram matrix, by the active-set method.
+"""The lasso from a Gram matrix, by the active-set method.
 
     minimise  b' G b / 2  -  c' b  +  l1 |b|_1
 
@@ -13,6 +13,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.linalg.cholesky import backward, forward
+from pyvarsel.selectors.lasso.active_set import Outcome, residuals_at
 
 
 class Gram:
@@ -32,6 +33,36 @@ class Gram:
             self.G, self.c, self.free, l1, slack, coef, self.L, self.support, self.size
         )
         return converged
+
+
+class Reweighted:
+    """A GLM on many rows, by Newton's method with a Gram matrix that is kept while it serves."""
+
+    momentum = 1.0
+
+    def __init__(self, ZT: Matrix, outcome: Outcome, free: int) -> None:
+        self.ZT, self.outcome, self.free = ZT, outcome, free
+        self.gram: Gram | None = None
+
+    def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:
+        """As `Gram.minimise`. It gives up at once where a step would need a line search."""
+        last, renewed = math.inf, 0
+        while renewed < 5:
+            residuals, weights = residuals_at(self.outcome, coef @ self.ZT + self.outcome[2])
+            if self.gram is None:
+                self.gram, self.solved = Gram(self.ZT, residuals, weights, self.free), coef.copy()
+                last, renewed = math.inf, renewed + 1
+            G = self.gram.G
+            self.gram.c = self.ZT @ residuals + G @ coef
+            solved = self.gram.minimise(self.solved, l1, l2, slack / 10)
+            size = np.abs(G @ (self.solved - coef)).max()  # of the gradient that the step removes
+            if not (solved and size < last):
+                return False
+            coef[:] = self.solved
+            if size <= slack:
+                return True
+            self.gram, last = self.gram if size < last / 20 else None, size
+        return False
 
 
 @kernel

@@ -9,7 +9,7 @@ from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.selectors.lasso.active_set import Newton
 from pyvarsel.selectors.lasso.coordinate_descent import Descent
-from pyvarsel.selectors.lasso.gram import Gram
+from pyvarsel.selectors.lasso.gram import Gram, Reweighted
 from pyvarsel.selectors.lasso.scaled import Scaled
 from pyvarsel.variation.spectrum import positive_eigen
 
@@ -18,6 +18,7 @@ from pyvarsel.variation.spectrum import positive_eigen
 ROUGH, EXACT = 3e-4, 1e-11
 
 FACTORED = 2000  # the most rows of a matrix whose Cholesky factor is cheaper than descent
+COSTLY = 10**6  # the work of a Gram matrix, above which a GLM does well to keep one
 THIN = 0.1  # the share of cells that are not zero, under which descent skips the others
 DENSE = 2**24  # the most cells of a thin matrix that are made dense, for an exact solution
 
@@ -35,7 +36,7 @@ class WorkingSet:
             y, offset = y - offset, np.zeros(n)
         self.outcome = outcome = y, weights, offset, net.response.link
 
-        self.solver: Gram | Newton | Descent
+        self.solver: Gram | Reweighted | Newton | Descent
         self.ZT: Any
         self.axes: Matrix | None = None  # of the coefficients, if the columns are rotated
         self.centres = np.zeros(len(columns))  # which the columns have not lost
@@ -57,6 +58,9 @@ class WorkingSet:
         np.concatenate([net.free.T, Z.T], out=ZT)
         if linear and net.alpha == 1 and m <= FACTORED:
             self.solver, self.slack = Gram(ZT, y, weights, self.free), net.unit * EXACT
+            return
+        if net.alpha == 1 and n > 4 * m and m <= FACTORED and n * m * m > COSTLY:
+            self.solver = Reweighted(ZT, outcome, self.free)
             return
         if linear and n > 4 * m:  # a root of the Gram matrix has the same sums in fewer rows
             rows = np.vstack([ZT, y / net.unit]) * np.sqrt(weights)
