@@ -1,11 +1,13 @@
 """CPU time and peak memory with factors of many levels, from the call to its predictions.
 
-python benchmarks/factors.py [default functions rows]
+python benchmarks/factors.py [default functions rows slow]
 
+The first three are run by default, in under a minute.
 Each table has numeric columns of which two matter. Memory is the most that the call itself holds,
 by tracemalloc in a second run.
 """
 
+import sys
 import time
 import tracemalloc
 import warnings
@@ -53,23 +55,39 @@ def peak(call):
     return f"{most / 1e6:.0f} MB"
 
 
-def default():
+def selections(*cases):
     header("Rows", "Factors", "Family", "True factors", "Selected", "isis_ael", "Memory")
-    for n, factors, levels, numeric in (1000, 1, 920, 30), (5000, 2, 1000, 10), (10**5, 5, 200, 10):
-        for family in "gaussian", "binomial":
-            for true in sorted({0, 1, factors}):
-                data = table(n, factors, levels, true, family, numeric)
-                call = partial(use, pv.isis_ael, data, family=family)
-                found, taken = timed(call)
-                memory = peak(call) if true == factors and family == "gaussian" else ""
-                shape = f"{factors} of {levels:,} levels"
-                row(f"{n:,}", shape, family, true, found, duration(taken), memory)
+    for n, factors, levels, family, numeric, trues in cases:
+        for true in trues:
+            data = table(n, factors, levels, true, family, numeric)
+            call = partial(use, pv.isis_ael, data, family=family)
+            found, taken = timed(call)
+            memory = peak(call) if true == factors and family == "gaussian" else ""
+            shape = f"{factors} of {levels:,} levels"
+            row(f"{n:,}", shape, family, true, found, duration(taken), memory)
+
+
+def default():
+    selections(
+        (1000, 1, 920, "gaussian", 30, [0, 1]),
+        (1000, 1, 920, "binomial", 30, [0]),
+        (5000, 2, 1000, "gaussian", 10, [0, 1, 2]),
+        (100_000, 5, 200, "gaussian", 10, [0, 1, 5]),
+        (100_000, 5, 200, "binomial", 10, [0, 1]),
+    )
+
+
+def slow():
+    """Where levels separate a binary response, or a sampler must move whole factors."""
+    selections((5000, 2, 1000, "binomial", 10, [0, 2]), (100_000, 5, 200, "binomial", 10, [5]))
+    data = table(20_000, 3, 200, 1)
+    print("\nmodel_average:", duration(timed(partial(use, pv.model_average, data))[1]))
 
 
 def functions():
     data = table(20_000, 3, 200, 1)
     header("20,000 rows, 3 factors of 200 levels, 1 true", "Time")
-    for select in pv.screen, pv.sis_ael, pv.r2_select, pv.step, pv.lasso, pv.model_average:
+    for select in pv.screen, pv.sis_ael, pv.r2_select, pv.step, pv.lasso:
         row(select.__name__, duration(timed(partial(use, select, data))[1]))
     halves = partial(pv.stability, pv.isis_ael, "y ~ .", data, pairs=5)
     row("stability, 5 pairs", duration(timed(halves)[1]))
@@ -85,10 +103,10 @@ def rows():
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (default, functions, rows)}
-    chosen = arguments(__doc__, suites).suites
+    suites = {suite.__name__: suite for suite in (default, functions, rows, slow)}
+    chosen = arguments(__doc__, suites).suites if sys.argv[1:] else list(suites)[:-1]
     warnings.simplefilter("ignore", pv.SelectionWarning)
     for family in "gaussian", "binomial":  # so that no row pays for loading the compiled loops
-        use(pv.isis_ael, table(600, 2, 200, 1, family), family=family)
+        use(pv.isis_ael, table(20_000, 2, 50, 1, family), family=family)
     for name in chosen:
         suites[name]()

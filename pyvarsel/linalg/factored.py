@@ -17,6 +17,7 @@ from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.dense import Dense
 
 WIDE = 32  # columns, from which a term is cheaper to absorb than to carry through a search
+_CANCELLED = 1e-6  # a difference below this share of its terms has lost too many digits
 _REMEMBERED = 2**23  # cells, of what absorbing has left of the narrow terms
 
 
@@ -96,14 +97,14 @@ class Factored(Standardised):
 
     def _absorb(self, wide: list[int]) -> Absorption:
         own = np.append(self._sparse_of(wide), [-1] * self.X.intercept).astype(np.intp)
-        cholesky = gram.SparseCholesky(self._gram[own][:, own])
+        cholesky = gram.SparseCholesky(gram.part(self._gram, own, own))
         with_sparse, inner = self._products
         along = cholesky.forward(with_sparse[own])
         left, squares = inner - along.T @ along, inner.diagonal()
         L, pivots = gram.root(left[:-1, :-1], squares[:-1])
         y = gram.solved(L[pivots], left[pivots, -1:])
         rss = left[-1, -1] - np.square(y).sum()
-        if rss < 1e-6 * squares[-1]:  # the difference has lost its digits, so go to the rows
+        if rss < _CANCELLED * squares[-1]:  # so go back to the rows
             coef = np.zeros(len(L))
             coef[pivots] = gram.solved(L[pivots], y, transposed=True)[:, 0]
             residual, F = self.y - self._fitted(coef), self.sparse[:, own]

@@ -1,5 +1,6 @@
 """Square roots of large Gram matrices, which may be sparse and singular."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,14 +23,22 @@ def of(F: Any) -> Design:
     G, starts, columns = np.zeros((k, k)), F.indptr.astype(np.intp), F.indices.astype(np.intp)
     for first in range(0, F.shape[0], 2**14):
         _add_products(starts[first : first + 2**14 + 1], columns, F.data, G)
+    G += G.T
+    G.flat[:: k + 1] /= 2
     return G
+
+
+def part(G: Design, rows: Indices, columns: Indices) -> Design:
+    if isinstance(G, np.ndarray):
+        return G.take(rows, axis=0).take(columns, axis=1)
+    return G[rows][:, columns]
 
 
 @kernel
 def _add_products(starts: Indices, columns: Indices, values: Vector, G: Matrix) -> None:
     for row in range(len(starts) - 1):
         for a in range(starts[row], starts[row + 1]):
-            for b in range(starts[row], starts[row + 1]):
+            for b in range(a, starts[row + 1]):
                 G[columns[a], columns[b]] += values[a] * values[b]
 
 
@@ -60,10 +69,10 @@ def root(G: Matrix, squares: Vector) -> tuple[Matrix, Indices]:
 
 def triangle(G: Matrix, squares: Vector, least: float = _CLEAR) -> tuple[Matrix, Indices]:
     """The triangle of `root`, and its rows. Pivoting is spared if each column keeps `least`."""
-    if len(G):
-        upper, failed = interruptible(lapack.dpotrf)(G.T if G.flags.c_contiguous else G)
-        if not failed and (upper.diagonal() ** 2 > least * squares).all():
-            return upper.T, np.arange(len(G))
+    with suppress(np.linalg.LinAlgError):
+        lower: Any = interruptible(np.linalg.cholesky)(G)  # scipy's would hold the interpreter
+        if (lower.diagonal() ** 2 > least * squares).all():
+            return lower, np.arange(len(G))
     L, pivots = root(G, squares)
     return L[pivots], pivots
 
@@ -93,8 +102,8 @@ class SparseCholesky:
         rest = np.delete(np.arange(self.size), run)
         self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
-        links: Any = scaled(G[self.run][:, rest], self.scale[:, 0])
-        left = dense(G[rest][:, rest] - links.T @ links)
+        links: Any = scaled(part(G, self.run, rest), self.scale[:, 0])
+        left = dense(part(G, rest, rest) - links.T @ links)
         left.flat[:: len(rest) + 1] += ridge * squares[rest]
         self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]
