@@ -90,7 +90,7 @@ def clustered_root(
 
 def orthonormal_shares(influence: Matrix) -> Matrix:
     """An orthonormal basis of these columns, whatever their scales."""
-    lengths = np.linalg.norm(influence, axis=0)
+    lengths = np.abs(influence).max(axis=0, initial=0)
     columns = influence[:, lengths > 0] / lengths[lengths > 0]
     return orth(columns) if columns.size else columns
 

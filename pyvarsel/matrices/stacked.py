@@ -36,7 +36,7 @@ class Stacked(Mapped):
         distinct, place = np.unique(own, return_inverse=True)
         X = self.base.store.take(distinct).T
         X = (X - self.base.intercept * X[:, :1]).repeat(self.q, axis=1)
-        taken = self.roots.reshape(-1, self.q).T[predictor]
+        taken = np.ascontiguousarray(self.roots.reshape(-1, self.q).T).take(predictor, axis=0)
         taken *= X[place]
         taken -= taken @ self._intercepts @ self._intercepts.T
         return taken.T

@@ -62,17 +62,24 @@ class Joint(Response):
             return self._as_reported(Z, limit)
         X, T, _ = self.basis(Z)
 
-        def loss(coef: Vector) -> tuple[float, Vector]:
-            deviance, score, information = self.derivatives(X, eta := self.predictor(X, coef))
-            root = _inverse_root(information) if np.isfinite(deviance) else information
-            value = deviance / 2 + np.log(root.diagonal()).sum()
-            return np.nan_to_num(value, nan=np.inf), -score - self.prior_score(X, eta, root)
+        def loss(step: Vector, origin: Vector, scale: Matrix) -> tuple[float, Vector]:
+            eta = self.predictor(X, origin + scale @ step)
+            deviance, score, information = self.derivatives(X, eta)
+            if not np.isfinite(deviance):
+                return np.inf, np.zeros(len(step))
+            root = _inverse_root(information)
+            slope = (score + self.prior_score(X, eta, root)) @ scale
+            return deviance / 2 + np.log(root.diagonal()).sum(), -slope
 
-        with np.errstate(all="ignore"):
-            settings = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 2000, "maxcor": 30}
-            start = np.zeros(X.shape[1] * self.predictors)
-            found = minimize(loss, start, jac=True, method="L-BFGS-B", options=settings)
-        coef = (found.x.reshape(self.predictors, -1) @ T.T).ravel()
+        best = none = np.zeros(X.shape[1] * self.predictors)
+        settings = {"ftol": 0, "gtol": 1e-7, "maxiter": 8}
+        for _ in range(40):  # a few steps at a time, in units of the latest standard errors
+            scale = _inverse_root(self.derivatives(X, self.predictor(X, best))[2])
+            found = minimize(loss, none, (best, scale), "L-BFGS-B", jac=True, options=settings)
+            best = best + scale @ found.x
+            if found.nit < settings["maxiter"]:
+                break
+        coef = (best.reshape(self.predictors, -1) @ T.T).ravel()
         settled = bool(np.abs(found.jac).max() < 1e-4)
         return self._as_reported(Z, replace(limit, coef=coef, converged=settled))
 
