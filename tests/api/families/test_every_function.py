@@ -66,7 +66,7 @@ def test_functions_without_a_family_refuse_a_survival_time():
         (pv.explained_variation, {}),
         (pv.treatment_effect, {"treatment": "x1"}),
     ):
-        with pytest.raises(pv.OptionError, match="linear|numeric"):
+        with pytest.raises(pv.OptionError, match=r"linear|numeric"):
             function(*given, **options)
 
 
