@@ -14,7 +14,7 @@ from pyvarsel.threads import THREADS, threaded
 
 Tile = tuple[slice, slice]
 
-SMALL = 2**16  # cells whose copy costs no more than a few calls
+SMALL = 2**18  # cells whose copy in column order costs less than a search's gathering
 CONVERTED = 2**18  # cells in a tile that must be copied to float64: it stays in the cache
 IN_PLACE = 2**25  # cells in a tile that is read where it lies: Ctrl-C is seen between tiles
 THREADED = 2**21  # fewer cells than this do not repay starting threads

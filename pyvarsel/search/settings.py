@@ -39,7 +39,7 @@ class SearchSettings:
     beam: int = 4  # paths; a few more than one cost almost nothing
     few_rows: int = 200  # below this, chance often outranks the truth at first
     widest_beam: int = 512  # reached at 38 rows; time grows with it and recovery no longer does
-    first_beam: int = 24  # or an eighth of the widest; it finds nine in ten of that one's models
+    first_beam: int = 24  # or an eighth of the widest; it finds nearly all that the widest does
     decisive: float = 30  # a model that beats the empty one by this is seldom lost to a wider beam
     full_share: float = 0.75  # columns per row, up to which the whole model beats a wide beam
     patience: float = 30  # how far a path may climb, to give many weak effects their chance

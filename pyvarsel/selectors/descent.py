@@ -6,7 +6,7 @@ skewed errors, and that it owes its evidence to errors of unequal variance. In c
 test stands for all three: the jackknife that leaves out a cluster at a time.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from math import log
 from operator import itemgetter
@@ -160,22 +160,24 @@ class Descent:
             for at in (at for at in order if tests.terms[at] in self.working.drivers):
                 weighted = Tests(tests.problem.linear(self.working.unclipped), tests.terms)
                 yield "spread", at, weighted.of(tests.terms[at])
-        for at in (at for at in order if influence.unevenness[at] > self.settings.uneven):
-            if influence.sandwich_evidence[at] < price:
-                yield from self._by_likelihood(tests, at, price)
+        uneven = (at for at in order if influence.unevenness[at] > self.settings.uneven)
+        doubted = (at for at in uneven if influence.sandwich_evidence[at] < price)
+        yield from self._by_likelihood(tests, doubted, price)
 
     def _by_likelihood(
-        self, tests: Tests, at: int, price: float
+        self, tests: Tests, places: Iterable[int], price: float
     ) -> Iterator[tuple[str, int, float]]:
-        term, room = tests.terms[at], ceiling(tests.problem.n) / 2
-        if self.likelihood == "adjusted" and evidence(room, tests.problem.width([term])) < price:
-            return  # so near its ceiling, W* cannot judge
-        pool = Pool(tests.problem, tests.terms, self.likelihood)
-        found = pool.profile(pool.owner != term, rough=True)
-        if not found.converged:
-            self.unconverged.add(term)
-        elif found.df:
-            yield "likelihood", at, float(evidence(found.statistic, found.df))
+        problem, pool = tests.problem, None
+        for at in places:
+            term, room = tests.terms[at], ceiling(problem.n) / 2
+            if self.likelihood == "adjusted" and evidence(room, problem.width([term])) < price:
+                continue  # so near its ceiling, W* cannot judge
+            pool = pool or Pool(problem, tests.terms, self.likelihood)
+            found = pool.profile(pool.owner != term, rough=True)
+            if not found.converged:
+                self.unconverged.add(term)
+            elif found.df:
+                yield "likelihood", at, float(evidence(found.statistic, found.df))
 
     def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
         value = tests.misfit + self.prices.per_column * (tests.model.rank + tests.problem.intercept)

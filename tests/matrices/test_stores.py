@@ -74,7 +74,7 @@ def test_a_large_shift_costs_no_digits(X, name):
     np.testing.assert_allclose(squares, 40 * X.var(axis=0), atol=1e-10)
 
 
-@pytest.mark.parametrize("shape", [(20, 30), (100, 2000)])
+@pytest.mark.parametrize("shape", [(20, 30), (100, 4000)])
 def test_columns_that_are_asked_for_again_are_fresh_copies(shape):
     rng = np.random.default_rng(0)
     store = Dense(X := rng.normal(size=shape))
