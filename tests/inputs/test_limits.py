@@ -39,6 +39,13 @@ def test_refusals_come_before_the_memory_is_taken(right, data, message):
     assert peak < 100e6
 
 
+def test_a_large_factor_is_refused_only_where_it_must_be_dense():
+    problem = prepare("x0 ~ factor(g)", TALL).problem
+    assert problem.design([0]).shape == (200_000, 1999)
+    with pytest.raises(LimitError, match="dense matrix"):
+        problem.matrix([0])
+
+
 def test_a_compressed_file_counts_at_its_full_size(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 2**20)
     (path := tmp_path / "big.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2**20))
