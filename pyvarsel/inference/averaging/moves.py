@@ -31,7 +31,8 @@ def redraw_place(target: Target, F: Factor, tau: float, odds: Vector, rng: Gener
 
     This is a Gibbs step, in which each outcome is weighed by its chance of offering the same place.
     """
-    variance, size, free, chosen = draw_variance(target, F, rng), 0, 0, -1
+    variance, size, free = draw_variance(target, F, rng), 0, 0
+    chosen = int(np.intp(-1))  # a literal would have `leave` compiled twice
     for j in F.order[: F.counts[0]]:
         term = target.owner[j]
         if j == target.starts[term]:
