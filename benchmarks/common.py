@@ -97,9 +97,14 @@ METHODS = {
 }
 
 
+def cpu_time():
+    """Of this process, and of the commands that it has run."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def seconds(call, budget=1.0):
     """The least time of `call` over about `budget` seconds."""
-    clock = time.process_time if CLOCK.cpu else time.perf_counter
+    clock = cpu_time if CLOCK.cpu else time.perf_counter
     times, began = [], time.perf_counter()
     while not times or time.perf_counter() - began < budget:
         start = clock()

@@ -52,6 +52,7 @@ def functions(n):
 
 def timed(call, *given, **options):
     try:
+        call(*given, **options)  # so that it is compiled
         return duration(seconds(partial(call, *given, **options), 0.5))
     except (pv.InputError, subprocess.CalledProcessError):
         return "-"
