@@ -18,6 +18,8 @@ class SearchSettings:
     wald_move: float = 0.5  # a linear predictor that moves by less leaves Wald's test within 20%
     influential: float = 1.5  # a row that moves a t statistic by more is no ordinary best row
     uneven: float = 2.33  # the z of unequal variances, at 1%, past which the likelihood is asked
+    # The likelihood needs dense dummies. Past this n k², its limit, the sandwich, decides.
+    likelihood_work: float = 1e9
 
     # Rivals
     rival: float = 6  # a likelihood ratio of 20, short of which the data do not clearly choose

@@ -162,7 +162,11 @@ class Descent:
                 yield "spread", at, weighted.of(tests.terms[at])
         uneven = (at for at in order if influence.unevenness[at] > self.settings.uneven)
         doubted = (at for at in uneven if influence.sandwich_evidence[at] < price)
-        yield from self._by_likelihood(tests, doubted, price)
+        work = tests.problem.n * tests.model.rank**2
+        if work > self.settings.likelihood_work and tests.problem.columns.any_large(tests.terms):
+            yield from (("sandwich", at, influence.sandwich_evidence[at]) for at in doubted)
+        else:
+            yield from self._by_likelihood(tests, doubted, price)
 
     def _by_likelihood(
         self, tests: Tests, places: Iterable[int], price: float

@@ -132,3 +132,14 @@ def test_tall_data_never_hold_dense_dummies():
     assert peak < n * 500 * 8 / 3
     within = data[["x", "y"]] - data.groupby("a")[["x", "y"]].transform("mean")
     assert fit.coef["x"] == pytest.approx(within.x @ within.y / (within.x @ within.x))
+
+
+def test_uneven_errors_are_judged_without_dense_dummies():
+    rng, n = np.random.default_rng(0), 30_000
+    data = pd.DataFrame({"a": rng.integers(800, size=n), "x": rng.random(n) < 0.05})
+    errors = rng.normal(size=n) * np.where(data.x, 5, 1)
+    errors[data.x] += 0.2 - errors[data.x].mean()  # t is 5 by least squares, and 1.5 by HC3
+    data["y"] = 3 * rng.normal(size=800)[data.a] + errors
+    fit = pv.isis_ael("y ~ x + factor(a)", data, robust=False)
+    assert fit.selected == ["factor(a)"]
+    assert fit.path["stage"].iloc[-1] == "sandwich"
