@@ -34,15 +34,18 @@ class Round:
 def iterate(errors: ErrorModel, shortlist: Shortlist, kind: Callable[..., Criterion]) -> Round:
     """Go from model to model until one comes up again, then try to beat it.
 
-    The beam that tries is widened only if it has found nothing decisive.
+    The beam that tries is widened only if it has found nothing decisive, and to the widest only if
+    it has found nothing at all, or has shown that chance outranks better terms here.
     """
     rounds, problem = _Rounds(errors, shortlist, kind), errors.problem
     found = rounds.run(problem.keep)
-    for width in errors.settings.beam_widths(problem.n_units):
-        rounds.widen(width)
-        found = rounds.restart(rounds.settle(found))
-        if found.search.decisive or not found.settled:
-            break
+    first, modest, widest = errors.settings.beam_widths(problem.n_units)
+    found = rounds.challenge(found, first)
+    if found.settled and not found.search.decisive and first < widest:
+        outranked = any(set(after) - set(before) for before, after in rounds.checked.items())
+        found = rounds.challenge(
+            found, widest if outranked or found.terms == problem.keep else modest
+        )
     terms = found.search.data.first_of_twins(found.terms, problem.keep)
     return replace(found, terms=terms, working=rounds.seen.get(found.terms, found.working))
 
@@ -53,12 +56,13 @@ class _Rounds:
         self.problem, self.settings = errors.problem, errors.settings
         self.seen: dict[Terms, Working] = {}
         self.tried: list[Terms] = []
-        self.widen(self.settings.beam)
-
-    def widen(self, width: int) -> None:
-        """From now on, check each model by a beam of this width."""
-        self.width, self.plain_searched = width, False
         self.checked: dict[Terms, Terms] = {}
+        self.width, self.plain_searched = self.settings.beam, False
+
+    def challenge(self, found: Round, width: int) -> Round:
+        """Settle and restart, checking each model by a beam of this width."""
+        self.width, self.plain_searched, self.checked = width, False, {}
+        return self.restart(self.settle(found))
 
     def run(self, current: Terms, rival: Terms = ()) -> Round:
         """Adapt to the errors at `current`, rank all terms given it, and search on from it."""

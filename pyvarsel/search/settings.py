@@ -92,12 +92,16 @@ class SearchSettings:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)
         return int(min(max(depth, self.shortest), self.longest))
 
-    def beam_widths(self, units: int) -> list[int]:
-        """The beams to try in turn. The widest is twice the usual at `few_rows`, and 45 at half."""
+    def beam_widths(self, units: int) -> tuple[int, int, int]:
+        """The first wide beam, a modest step on, and the widest, which is 45 at 100 rows.
+
+        With the fewest rows, wrong models repeat so often that no step is modest.
+        """
         widest = int(min(2 * self.beam * (self.few_rows / units) ** 2.5, self.widest_beam))
         if widest <= 2 * self.beam:
-            return [self.beam]
-        return sorted({min(max(self.first_beam, widest // 8), widest), widest})
+            return self.beam, self.beam, self.beam
+        first = min(max(self.first_beam, widest // 8), widest)
+        return first, widest if widest == self.widest_beam else min(2 * first, widest), widest
 
 
 DEFAULTS = SearchSettings()
