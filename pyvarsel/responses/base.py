@@ -108,6 +108,11 @@ class Response(ABC):
         """The same, with working residuals from which a correlation can be estimated."""
         return self
 
+    @property
+    def outcomes(self) -> float:
+        """How many discrete outcomes a GLM has observed. Infinite if its response is continuous."""
+        return self.size
+
     def overshoot(self, rank: int) -> float:
         """The factor by which this many idle coefficients gain more deviance than chi-squared."""
         return 1.0

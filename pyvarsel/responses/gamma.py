@@ -24,6 +24,10 @@ class Gamma(Glm):
     def mean(eta: Vector) -> Vector:
         return np.exp(np.minimum(np.maximum(eta, -700), 700))
 
+    @property
+    def outcomes(self) -> float:
+        return math.inf
+
     def start(self) -> Vector:
         return np.log(self.y)
 

@@ -33,6 +33,11 @@ class Poisson(Glm):
     def cumulant(eta: Vector) -> Vector:
         return np.exp(eta)
 
+    @property
+    def outcomes(self) -> float:
+        """Counts are at least as many as the rows that have one, whatever their unit."""
+        return float(max(self.y.sum(), (self.y > 0).sum()))
+
     def start(self) -> Vector:
         return np.log(self.y + 0.1)
 

@@ -141,7 +141,26 @@ class Tests:
         """The evidence of the terms at these places. For a GLM each takes a refit."""
         if self.fit is None:
             return self.wald[list(which)]
-        return self.between([self.fit], self.smaller(list(which)))
+        smaller = self.smaller(which := list(which))
+        found = self.between([self.fit], smaller)
+        for i, at in enumerate(which):
+            if self.is_thin(at):
+                found[i] = min(found[i], self._score(at, smaller[i]))
+        return found
+
+    def is_thin(self, at: int) -> bool:
+        """Whether a term has fewer outcomes for each column than it has columns.
+
+        Its deviance then overshoots chi-squared in the mean, as in a sparse table.
+        """
+        return self.problem.columns.widths[self.terms[at]] ** 2 > self.problem.response.outcomes
+
+    def _score(self, at: int, smaller: Fit) -> float:
+        """The evidence of the score test, less the share of it that the other terms' fit adds."""
+        model = self.problem.linearised(smaller).least_squares(self.terms)
+        rise, lost, response = model.losses[0][at], model.losses[1][at], self.problem.response
+        others = (model.rank - lost) / (response.outcomes * response.predictors)
+        return float(evidence(rise * (1 - others), lost, self.dispersion_df))
 
     def between(self, larger: list[Fit], smaller: list[Fit]) -> Vector:
         """The evidence for one GLM against several within it, or for several against one."""

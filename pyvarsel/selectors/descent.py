@@ -139,8 +139,12 @@ class Descent:
         if tests.fit is None:
             yield from (("descent", at, tests.wald.item(at)) for at in order)
         else:
+            thin, rest = (
+                [x for x in order if tests.is_thin(x)],
+                [x for x in order if not tests.is_thin(x)],
+            )
             few = len(order) if tests.fit.separated else self.settings.refitted
-            for batch in filter(None, (order[:few], order[few:])):
+            for batch in filter(None, (thin, rest[:few], rest[few:])):
                 pairs = zip(batch, tests.exact(batch), strict=True)
                 yield from (("descent", *pair) for pair in sorted(pairs, key=itemgetter(1)))
         if not order or (tests.fit and tests.fit.separated):
