@@ -109,14 +109,14 @@ class Joint(Response):
             longest = np.abs(moved - eta).max()
             if longest < 1e-4:  # what is left after this step is of the order of its square
                 return Fit(coef + step, none, moved, deviance - gain)
-            if longest > 0.1 and gain < 1e-7 * tiny:  # rows run on, with nothing left to gain
-                return Fit(coef, none, eta, deviance, separated=True)
+            if longest > (most := 10 + np.ptp(eta)):  # far out, the information is all but 0
+                moved = self.predictor(X, coef + (step := step * most / longest))
             for _ in range(30):
                 if (after := self.derivatives(X, moved))[0] <= deviance + 1e-12 * abs(deviance):
                     break
                 moved = self.predictor(X, coef + (step := step / 2))
-            else:
-                break
+            if longest > 0.1 and not deviance - after[0] > 1e-7 * tiny:
+                return Fit(coef, none, eta, deviance, separated=True)  # rows run on, for no gain
             coef, eta, (deviance, score, information) = coef + step, moved, after
         runaway = bool(np.isfinite(deviance) and np.ptp(eta.T - self.offset) > 500)
         return Fit(coef, none, eta, deviance, converged=runaway, separated=runaway)
