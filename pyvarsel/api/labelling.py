@@ -56,7 +56,7 @@ def selection(
             *refit.cluster_notes(),
             *selection_notes(frame, choice, chosen),
         ),
-        details=choice.details,
+        _details=choice.details,
         intervals="t"
         if (refit.fit.separated or refit.response.counted) and intervals
         else intervals,

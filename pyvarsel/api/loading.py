@@ -120,7 +120,7 @@ def _selection(stored: dict[str, Any], functions: Functions) -> Selection:
         **{key: stored[key] for key in ("method", "response", "selected", "positions", "formula")},
         **{key: stored[key] for key in ("n_candidates", "nobs", "criterion", "statistic")},
         notes=tuple(stored["notes"]),
-        details=stored["details"],
+        _details=stored["details"],
         intervals=stored["intervals"],
         screened=bool(stored.get("model", {}).get("screened")),
         source=Saved(_model(stored, statistics, functions), statistics, stored),

@@ -67,8 +67,8 @@ def call(name: str, given: dict[str, Any], options: dict[str, Any]) -> dict[str,
 def stored(fit: Selection) -> dict[str, Any]:
     """The keys of `to_dict()` with positions from 1, and what R needs to ask for intervals."""
     kept, refit = contents(fit), fit.refit
-    if isinstance(fit.details, Deferred):  # a trace that was not asked for would cost every refit
-        kept["details"] = {key: fit.details[key] for key in fit.details if key != "trace"}
+    if isinstance(details := kept["details"], Deferred):  # an unasked trace costs every refit
+        kept["details"] = {key: details[key] for key in details if key != "trace"}
     own_covariance = refit.units is not None or isinstance(refit.response, Joint)
     return kept | {
         "positions": np.array(fit.positions, int) + 1,

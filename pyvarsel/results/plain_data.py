@@ -54,7 +54,7 @@ def contents(fit: Record) -> dict[str, Any]:
         "path": fit.path,
         "scores": fit.scores,
         "notes": fit.notes,
-        "details": fit.details,
+        "details": fit._details,
     }
 
 

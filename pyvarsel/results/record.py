@@ -1,6 +1,6 @@
 """What is known of a selection: the data that its summary, plots and stored form draw on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -71,7 +71,7 @@ class Record:
     criterion: str
     statistic: str
     notes: tuple[str, ...]
-    details: dict[str, Any]
+    _details: Mapping[str, Any]  # some may be worked out only when they are read
     intervals: str | None
     screened: bool
     source: Refit | Saved
@@ -79,6 +79,10 @@ class Record:
     _path: pd.DataFrame | list[tuple[Any, ...]]
     _scores: list[tuple[Any, ...]]
     _support: Support | None = None
+
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        return dict(self._details)
 
     @property
     def model(self) -> FittedModel:
