@@ -145,8 +145,6 @@ def race(title, cases, ours, peer):
 
 
 def speed(args):
-    sets = ((x, list(folds(*table(args.data, x), FOLDS, repeats=1))) for x in REGRESSIONS)
-    race("Data", sets, lambda job: pv.model_average(job.X, job.y).predict(job.new), "lasso")
     designs = (
         (
             f"{each[0]}, {each[1]}, {each[4]}",

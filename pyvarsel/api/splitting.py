@@ -16,6 +16,7 @@ from pyvarsel.inference.held_out import Verdict, verdicts
 from pyvarsel.inference.treatment import controls
 from pyvarsel.problem import Problem
 from pyvarsel.results.text import without_arrow
+from pyvarsel.threads import serial_blas
 
 
 def split_inference(
@@ -104,6 +105,7 @@ def _choose(bound: Selector, rows: Indices) -> Terms:
     return tuple(bound.select(rows).positions)
 
 
+@serial_blas()
 def _judge(
     problem: Problem, used: Indices, model: Terms, wanted: Terms, level: float
 ) -> dict[int, Verdict]:

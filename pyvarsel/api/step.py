@@ -32,6 +32,7 @@ from pyvarsel.results.step_trace import describe
 from pyvarsel.selectors.choice import Choice
 from pyvarsel.selectors.refitted import has_bounds
 from pyvarsel.selectors.stepwise import Visit, stepwise
+from pyvarsel.threads import serial_blas
 
 TRACED = 80  # the most terms whose trace is kept unasked: its length grows with their square
 _NOTHING_TO_ADD = (
@@ -41,6 +42,7 @@ _NOTHING_TO_ADD = (
 _UNCONVERGED = "Some candidate fits did not converge, so a better move may have been missed."
 
 
+@serial_blas()
 def step(
     formula: Any,
     /,
@@ -191,6 +193,7 @@ def _within(
     return frame, first if "upper" in bounds else None
 
 
+@serial_blas()
 def _retrace(
     problem: Problem, walk: Callable[..., Iterator[Visit]], formulas: list[str], names: list[str]
 ) -> str:

@@ -19,6 +19,7 @@ from pyvarsel.likelihood.intervals import bounds
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.base import Response
 from pyvarsel.results.model import FittedModel
+from pyvarsel.threads import serial_blas
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,7 @@ class Refit:
         equations = equations_of(Z, self.response, units=self.units)
         return equations, FullModel(equations)
 
+    @serial_blas()
     def ael_tests(self, calibrated: bool) -> tuple[Vector, Vector]:
         """For each coefficient at zero, the signed root of the statistic, and its p-value."""
         found, k = np.full(len(self.labels), np.nan), self.estimated.sum()
@@ -129,6 +131,7 @@ class Refit:
         df = max(rest, 1) if calibrated else np.inf
         return np.sign(self.fit.coef) * found, 2 * stdtr(df, -found)
 
+    @serial_blas()
     def ael_intervals(self, alpha: float, calibrated: bool) -> Matrix:
         found, used = np.full((len(self.labels), 2), np.nan), self.estimated
         if used.any():
