@@ -1,5 +1,6 @@
 """A numeric response, fitted by least squares."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Gaussian(Response):
     @np.errstate(divide="ignore")
     def log_likelihood(self, deviance: float) -> float:
         n = len(self.y)
-        return float(np.log(self.weights).sum() - n * np.log(2 * np.pi * np.e * deviance / n)) / 2
+        return float(np.log(self.weights).sum() - n * np.log(math.tau * math.e * deviance / n)) / 2
 
     def fit(self, Z: Design, start: Vector | None = None) -> Fit:
         qr = decompose(Z, self.weights, self.varying())
