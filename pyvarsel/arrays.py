@@ -19,15 +19,20 @@ Terms = tuple[int, ...]  # terms by their numbers
 Design: TypeAlias = Matrix | csc_array  # a model matrix, which a large factor makes sparse
 
 
-def distinct(numbers: Indices) -> Indices:
+def distinct(values: Indices) -> Indices:
     """As `np.unique`, which takes several times as long over a few thousand."""
-    ordered = np.sort(numbers)
+    ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def numbers(terms: Iterable[int]) -> Indices:
+    given = isinstance(terms, np.ndarray)
+    return np.asarray(terms, np.intp) if given else np.fromiter(terms, np.intp)
 
 
 def spans(starts: Indices, terms: Iterable[int]) -> Indices:
     """The ranges `starts[t]:starts[t + 1]` of `terms`, one after another."""
-    index = np.asarray(terms if isinstance(terms, np.ndarray) else list(terms), dtype=np.intp)
+    index = numbers(terms)
     if starts.item(-1) == len(starts) - 1:
         return index
     ends = starts[index + 1]

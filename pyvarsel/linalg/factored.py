@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector, beside, dense, scaled, spans
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector, beside, dense, numbers, scaled, spans
 from pyvarsel.linalg import gram
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
@@ -25,7 +25,7 @@ def read(
     X: Columns, y: Vector, of: Iterable[int], margins: Mapping[int, Terms], bundled: bool
 ) -> Standardised:
     """As `Standardised.read`, but large terms stay sparse."""
-    terms = of if isinstance(of, np.ndarray) else np.fromiter(of, np.intp)
+    terms = numbers(of)
     if not X.any_large(terms):
         return Standardised.read(X, y, terms, margins, bundled)
     # A margin that is not listed is read all the same, after the others.

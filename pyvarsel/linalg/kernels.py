@@ -1,8 +1,8 @@
 """The inner loops of the least-squares engine.
 
-Columns have unit length and are stored as rows. For each of a batch of models, `cross` holds
-every column's product with the residual, and `blocks` every term's Gram matrix once the model is
-projected out; the blocks are flattened, one after another.
+Columns have unit length and are stored as rows. A model's `remainder` is what it leaves of them:
+every column's product with the residual, and then every term's Gram matrix once the model is
+projected out, flattened.
 """
 
 from math import sqrt
@@ -44,13 +44,22 @@ def _clear(x: Vector, basis: Matrix, along: Vector, n: int) -> float:
 
     Only the first `n` entries count in a product. The others follow along.
     """
-    for k in range(len(basis)):
+    odd = len(basis) % 4
+    for k in range(odd):
         q, step = basis[k], 0.0
         for i in range(n):
             step += q[i] * x[i]
         for i in range(len(x)):
             x[i] -= step * q[i]
         along[k] = step
+    for k in range(odd, len(basis), 4):  # four at a time take half as long
+        p, q, r, s = basis[k], basis[k + 1], basis[k + 2], basis[k + 3]
+        a = b = c = d = 0.0
+        for i in range(n):
+            a, b, c, d = a + p[i] * x[i], b + q[i] * x[i], c + r[i] * x[i], d + s[i] * x[i]
+        for i in range(len(x)):
+            x[i] -= a * p[i] + b * q[i] + c * r[i] + d * s[i]
+        along[k], along[k + 1], along[k + 2], along[k + 3] = a, b, c, d
     length = 0.0
     for i in range(n):
         length += x[i] * x[i]
@@ -94,42 +103,66 @@ def extend(
 
 
 @kernel
-def project(
-    cross: Matrix, blocks: Matrix, loadings: Matrix, along: Matrix, starts: Indices, sign: float
-) -> None:
-    """Update each model for directions that enter it (`sign` 1) or leave it (-1).
+def fit(
+    columns: Matrix, y: Vector, pivots: Indices, known: Matrix, rank: int, rows: Matrix, out: Matrix
+) -> tuple[int, float]:
+    """As `extend`, from the first `rank` directions of `known`, into `rows` of zeros.
 
-    `loadings[b, k]` and `along[b, k]` are direction k's products with the columns and with y.
+    The first of the rows is the residual. For each direction, `out` receives y's coordinate, the
+    variance of its pivot's coefficient, and the rise in RSS without that pivot.
     """
-    models, directions, m = loadings.shape
-    for b in range(models):
-        for k in range(directions):
-            load, step = loadings[b, k], sign * along[b, k]
-            for j in range(m):
-                cross[b, j] -= step * load[j]
-            if len(starts) == m + 1:
-                for j in range(m):
-                    blocks[b, j] -= sign * load[j] * load[j]
-                continue
-            cell = 0
-            for t in range(len(starts) - 1):
-                for i in range(starts[t], starts[t + 1]):
-                    for j in range(starts[t], starts[t + 1]):
-                        blocks[b, cell] -= sign * load[i] * load[j]
-                        cell += 1
+    n = len(y)
+    copy(y, rows[0])
+    for k in range(1, rank + 1):
+        copy(known[k, : n + rank], rows[k])
+    rank, rss = extend(columns, pivots, rows[1:], rank, rows[0], out[0])
+    for j in range(rank):
+        variance = 0.0
+        for k in range(j + 1, rank + 1):
+            variance += rows[k, n + j] * rows[k, n + j]
+        out[1, j], out[2, j] = variance, rows[0, n + j] * rows[0, n + j] / variance
+    return rank, rss
 
 
 @kernel
-def gains(cross: Vector, blocks: Vector, starts: Indices, fall: Vector, df: Indices) -> None:
+def project(
+    remainder: Vector, loadings: Matrix, along: Vector, starts: Indices, sign: float
+) -> None:
+    """Update a model for directions that enter it (`sign` 1) or leave it (-1).
+
+    `loadings[k]` and `along[k]` are direction k's products with the columns and with y.
+    """
+    m = loadings.shape[1]
+    cross, blocks = remainder[:m], remainder[m:]
+    for k in range(len(loadings)):
+        load, step = loadings[k], sign * along[k]
+        for j in range(m):
+            cross[j] -= step * load[j]
+        if len(blocks) == m:
+            for j in range(m):
+                blocks[j] -= sign * load[j] * load[j]
+            continue
+        cell = 0
+        for t in range(len(starts) - 1):
+            for i in range(starts[t], starts[t + 1]):
+                for j in range(starts[t], starts[t + 1]):
+                    blocks[cell] -= sign * load[i] * load[j]
+                    cell += 1
+
+
+@kernel
+def gains(remainder: Vector, starts: Indices, fall: Vector, df: Indices) -> None:
     """For each term, the fall in a model's RSS, c' G^-1 c, and the rank gained by adding it."""
-    if len(fall) == len(cross):
+    m = starts[-1]
+    if len(fall) == m:
+        cross, blocks = remainder[:m], remainder[m:]
         for t in range(len(fall)):
             new = blocks[t] > ALIASED
             fall[t], df[t] = cross[t] * cross[t] / blocks[t] if new else 0.0, new
         return
-    G, c, row = np.empty(len(blocks)), np.empty(len(cross)), 0
-    copy(blocks, G)
-    copy(cross, c)
+    scratch, row = np.empty(len(remainder)), 0
+    copy(remainder, scratch)
+    c, G = scratch[:m], scratch[m:]
     for t in range(len(fall)):
         fall[t], df[t], d = 0.0, 0, starts[t + 1] - starts[t]
         for i in range(d):  # Gaussian elimination, passing over aliased columns
@@ -144,3 +177,31 @@ def gains(cross: Vector, blocks: Vector, starts: Indices, fall: Vector, df: Indi
                     for k in range(len(upper)):
                         lower[k] -= ratio * upper[k]
             row += d
+
+
+@kernel
+def exchange(
+    remainder: Vector,
+    loadings: Matrix,
+    along: Matrix,
+    rise: Vector,
+    lost: Indices,
+    starts: Indices,
+    own: float,
+    rss: Matrix,
+    df: Indices,
+) -> None:
+    """The `rss` and change in rank if each term (column) enters after some directions (row) leave.
+
+    Those of row b have `loadings[b]` and `along[b]`, and their leaving adds `rise[b]` to the model's
+    `own` RSS and takes `lost[b]` from its rank.
+    """
+    smaller = np.empty(len(remainder))
+    for b in range(len(rss)):
+        copy(remainder, smaller)
+        project(smaller, loadings[b], along[b], starts, -1.0)
+        left, change, before, fewer = rss[b], df[b], own + rise[b], lost[b]
+        gains(smaller, starts, left, change)
+        for t in range(len(left)):  # rounding must not choose among exact fits
+            left[t] = 0.0 if before - left[t] < 1e-12 * before else before - left[t]
+            change[t] -= fewer

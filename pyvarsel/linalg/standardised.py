@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import lapack
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, spans
+from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, numbers, spans
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.matrices.columns import Columns
@@ -33,7 +33,7 @@ class Standardised:
     def read(
         cls, X: Columns, y: Vector, of: Iterable[int], margins: Mapping[int, Terms], bundled: bool
     ) -> Standardised:
-        terms = of if isinstance(of, np.ndarray) else np.fromiter(of, np.intp)
+        terms = numbers(of)
         parts, widths, requires = terms, X.widths[terms], {}
         if margins:
             local = {term: at for at, term in enumerate(terms.tolist())}

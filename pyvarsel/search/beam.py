@@ -12,6 +12,7 @@ from pyvarsel.linalg.kernels import copy, extend, gains, project
 from pyvarsel.linalg.least_squares import LeastSquares
 
 TIE = 1e-11  # scores this close differ only by rounding, and the earlier term is taken
+PARENT, TERM, KEY, RANK = range(4)  # what is recorded of a path
 
 
 def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Terms, float, int]]:
@@ -23,26 +24,25 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
     if isinstance(start, Absorbed):
         yield from start.forward(width, cost)
         return
-    data, (cross, blocks) = start.data, start.remainder
+    data, keys = start.data, _keys(start.data.n_terms)
     columns, starts, (m, n) = data.columns, data.starts, data.columns.shape
-    bases, residuals = start.basis[None].copy(), start.residual[None]
-    rss, rank, keys = np.array([start.rss]), np.array([start.rank]), np.zeros(1, np.intp)
+    old, new = np.empty((2, width, len(start.remainder)))
+    old[0], bases = start.remainder, np.concatenate([start.residual[None], start.basis])[None]
+    paths, rss = np.array([[0, 0, 0, start.rank]], np.intp), np.array([start.rss])
+    loadings, along = np.empty((1, 0, m)), np.empty((1, 0))
     added: list[Terms] = [()]
-    term_keys = _keys(data.n_terms)
     while True:
-        best = np.empty((3, width), np.intp)
-        if not (count := _children(cross, blocks, starts, rss, rank, keys, term_keys, cost, best)):
+        best = np.empty((width, 4), np.intp)
+        if not (count := _children(old, new, loadings, along, starts, paths, rss, keys, cost, best)):
             return
-        parents, terms, keys = best[0, :count], best[1, :count], best[2, :count]
-        added = [(*added[b], t) for b, t in zip(parents.tolist(), terms.tolist(), strict=True)]
-        old, new = bases.shape[1], 1 if m == data.n_terms else data.widths[terms].max()
-        grown, along = np.zeros((count, old + new, n)), np.zeros((count, old + new))
-        residuals, rank = residuals.take(parents, 0), rank.take(parents)
-        rss = _enter(columns, starts, parents, terms, bases, grown, rank, residuals, along)
-        yield added[0], rss.item(0), rank.item(0)
-        bases, cross, blocks = grown, cross.take(parents, 0), blocks.take(parents, 0)
-        loadings = (bases[:, old:].reshape(-1, n) @ columns.T).reshape(count, new, m)
-        project(cross, blocks, loadings, along[:, old:].copy(), starts, 1.0)
+        old, new, paths = new, old, best[:count]
+        added = [(*added[parent], term) for parent, term, _, _ in paths.tolist()]
+        more = 1 if m == len(keys) else data.widths[paths[:, TERM]].max()
+        before, bases = bases, np.zeros((count, bases.shape[1] + more, n))
+        along, rss = np.zeros((count, bases.shape[1] - 1)), np.empty(count)
+        _enter(columns, starts, paths, before, bases, along, rss)
+        yield added[0], rss.item(0), paths.item(0, RANK)
+        loadings = bases[:, -more:].reshape(-1, n).dot(columns.T).reshape(count, more, m)
 
 
 @lru_cache(maxsize=1)
@@ -57,46 +57,52 @@ def _keys(count: int) -> Indices:
 
 @kernel
 def _children(
-    cross: Matrix,
-    blocks: Matrix,
+    old: Matrix,
+    new: Matrix,
+    loadings: Matrix,
+    along: Matrix,
     starts: Indices,
+    paths: Indices,
     rss: Vector,
-    rank: Indices,
     keys: Indices,
-    term_keys: Indices,
     cost: Vector,
     best: Indices,
 ) -> int:
-    """Fill `best` with the parent, term and key of the best distinct sets that add one term.
+    """Fill `best` with the best distinct sets that add one term to `paths`, and count them.
 
-    Returns how many there are. A set's key is the XOR of its terms' keys.
+    Each path's `new` remainder is its parent's `old` one, less the directions that have just
+    entered. A set's key is the XOR of its terms' keys. Its rank is as yet its parent's.
     """
-    parents, terms, seen, width = best[0], best[1], best[2], best.shape[1]
-    fall, df = np.empty(len(term_keys)), np.empty(len(term_keys), np.intp)
+    fall, df, width = np.empty(len(keys)), np.empty(len(keys), np.intp), len(best)
     scores, count, worst = np.empty(width), 0, np.inf
-    for b in range(len(rss)):
-        if rank[b] + 1 >= len(cost):
+    for b in range(len(paths)):
+        rank = paths[b, RANK]
+        if rank + 1 >= len(cost):
             continue
-        gains(cross[b], blocks[b], starts, fall, df)
-        needed = rss[b] - worst / cost[rank[b] + 1]  # no term costs less than one column
-        for t in range(len(term_keys)):
-            if fall[t] < needed or df[t] == 0 or rank[b] + df[t] >= len(cost):
+        copy(old[paths[b, PARENT]], new[b])
+        project(new[b], loadings[b], along[b, along.shape[1] - loadings.shape[1] :], starts, 1.0)
+        gains(new[b], starts, fall, df)
+        needed = rss[b] - worst / cost[rank + 1]  # no term costs less than one column
+        for t in range(len(keys)):
+            if fall[t] < needed or df[t] == 0 or rank + df[t] >= len(cost):
                 continue
-            score = (rss[b] - fall[t]) * cost[rank[b] + df[t]]
+            score = (rss[b] - fall[t]) * cost[rank + df[t]]
             if score >= worst:
                 continue
-            key, repeats = keys[b] ^ term_keys[t], 0
+            key, repeats = paths[b, KEY] ^ keys[t], 0
             for at in range(count):
-                repeats += seen[at] == key
+                repeats += best[at, KEY] == key
             if repeats:
                 continue
             count += count < width
             at = count - 1
             while at > 0 and scores[at - 1] > score + TIE * abs(score):
-                scores[at], seen[at] = scores[at - 1], seen[at - 1]
-                parents[at], terms[at] = parents[at - 1], terms[at - 1]
+                scores[at] = scores[at - 1]
+                for field in range(4):
+                    best[at, field] = best[at - 1, field]
                 at -= 1
-            scores[at], seen[at], parents[at], terms[at] = score, key, b, t
+            scores[at], row = score, best[at]
+            row[PARENT], row[TERM], row[KEY], row[RANK] = b, t, key, rank
             if count == width:
                 worst = scores[-1]
     return count
@@ -106,25 +112,20 @@ def _children(
 def _enter(
     columns: Matrix,
     starts: Indices,
-    parents: Indices,
-    terms: Indices,
+    paths: Indices,
+    before: Matrix,
     bases: Matrix,
-    grown: Matrix,
-    rank: Indices,
-    residuals: Matrix,
     along: Matrix,
-) -> Vector:
-    """Make `grown[b]` the basis of `parents[b]` with `terms[b]`, padded with zeros; return the RSS.
-
-    `rank` and `residuals`, which are the parents', are brought up to date.
-    """
-    rss, old, pivots = np.empty(len(terms)), bases.shape[1], np.empty(grown.shape[1], np.intp)
-    for b in range(len(terms)):
-        for k in range(old):
-            copy(bases[parents[b], k], grown[b, k])
-        first, end = starts[terms[b]], old + starts[terms[b] + 1] - starts[terms[b]]
+    rss: Vector,
+) -> None:
+    """Add each path's term to its parent's residual and basis, which is padded with zeros."""
+    old, pivots = before.shape[1] - 1, np.empty(bases.shape[1], np.intp)
+    for b in range(len(paths)):
+        rows, term = bases[b], paths[b, TERM]
+        for k in range(old + 1):
+            copy(before[paths[b, PARENT], k], rows[k])
+        end = old + starts[term + 1] - starts[term]
         for k in range(old, end):
-            pivots[k] = first + k - old
-        end, rss[b] = extend(columns, pivots[:end], grown[b], old, residuals[b], along[b])
-        rank[b] += end - old
-    return rss
+            pivots[k] = starts[term] + k - old
+        end, rss[b] = extend(columns, pivots[:end], rows[1:], old, rows[0], along[b])
+        paths[b, RANK] += end - old

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.compiled import kernel
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised
@@ -70,7 +71,7 @@ class Search:
             return
         self._explore(self.base, width)
         if (proxy := _factor_proxy(self.data, self.settings.common_factor)) is not None:
-            self._explore(self._model([proxy]), width // 2)
+            self._explore(self._model([proxy]), self.settings.beam if self.decisive else width // 2)
 
     @property
     def decisive(self) -> bool:
@@ -156,8 +157,7 @@ class Search:
         members, forced = model.members, len(self.base.members)
 
         def best(rss: Matrix, df: Indices, size: int) -> int | None:
-            costs = rss * self.cost.take(model.rank + df, mode="clip")
-            at = int((costs <= costs.item(costs.argmin()) * (1 + TIE)).argmax())
+            at = _cheapest(rss.ravel(), df.ravel(), model.rank, self.cost)
             return at if self._score(rss.item(at), model.rank + df.item(at), size) < score else None
 
         if len(members) > forced:
@@ -207,6 +207,17 @@ class Search:
             self.by_size[len(members)] = subset = Subset(score, members, rss, rank)
             self.best = min(self.best, subset)
         return score
+
+
+@kernel
+def _cheapest(rss: Vector, df: Indices, rank: int, cost: Vector) -> int:
+    """The first of the moves with the least RSS times the cost of the rank that they lead to."""
+    best, least = 0, np.inf
+    for at in range(len(rss)):
+        value = rss[at] * cost[rank + df[at] if rank + df[at] < len(cost) else -1]
+        if value * (1 + TIE) < least:
+            best, least = at, value
+    return best
 
 
 def _factor_proxy(data: Standardised, least: float) -> int | None:
