@@ -19,6 +19,7 @@ from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.linalg.standardised import Standardised
+from pyvarsel.matrices.thin import inner
 
 _NOTHING_LEAVES = np.empty((1, 0)), np.zeros(1), np.zeros(1, np.intp)
 
@@ -130,7 +131,7 @@ class LeastSquares:
     @cached_property
     def _products(self) -> Matrix:
         """Those of the residual, and then of the basis, with the columns."""
-        return self._rows[: self.rank + 1, : len(self.data.y)].dot(self.data.columns.T)
+        return inner(self._rows[: self.rank + 1, : len(self.data.y)], self.data.columns)
 
     @cached_property
     def leaving(self) -> Matrix:

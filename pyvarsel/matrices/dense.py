@@ -9,6 +9,7 @@ import numpy as np
 from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.matrices.store import Moments, Store
+from pyvarsel.matrices.thin import inner
 from pyvarsel.progress import progress
 from pyvarsel.threads import THREADS, threaded
 
@@ -47,7 +48,7 @@ class Dense(Store):
         return self._total(of_tile, 2, "Reading X")
 
     def cross(self, V: Matrix) -> Matrix:
-        return self._total(lambda block, rows, _: V[:, rows] @ block, len(V), "Screening")
+        return self._total(lambda block, rows, _: inner(V[:, rows], block.T), len(V), "Screening")
 
     def take(self, columns: Indices) -> Matrix:
         """Gathering from rows is slow, and a search asks for many of the same columns again."""

@@ -10,6 +10,7 @@ from pyvarsel.compiled import kernel
 from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.linalg.kernels import copy, extend, gains, project
 from pyvarsel.linalg.least_squares import LeastSquares
+from pyvarsel.matrices.thin import inner
 
 TIE = 1e-11  # scores this close differ only by rounding, and the earlier term is taken
 PARENT, TERM, KEY, RANK = range(4)  # what is recorded of a path
@@ -42,7 +43,7 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
         along, rss = np.zeros((count, bases.shape[1] - 1)), np.empty(count)
         _enter(columns, starts, paths, before, bases, along, rss)
         yield added[0], rss.item(0), paths.item(0, RANK)
-        loadings = bases[:, -more:].reshape(-1, n).dot(columns.T).reshape(count, more, m)
+        loadings = inner(bases[:, -more:].reshape(-1, n), columns).reshape(count, more, m)
 
 
 @lru_cache(maxsize=1)

@@ -27,13 +27,16 @@ class Criterion(ABC):
 
     def penalty(self, rank: int, size: int) -> float:
         """Each term's price, as if it were one column, and what its further columns add."""
-        return size * log(self.n) + self.search(size) + self.further(rank - size)
+        penalty = size * log(self.n) + self.search(size)
+        return penalty + self.further(rank - size) if rank > size else penalty
 
     def search(self, size: int) -> float:
         """The search prices added up: about 2 log choose(p, size), and level past p / 2."""
+        if not size:
+            return 0.0
         p, first = self._odds
-        j = max(min(size, p // 2), 1)
-        return first + 2 * (lgamma(p) - lgamma(j + 1) - lgamma(p - j + 1)) if size else 0.0
+        j = min(size, p // 2) or 1
+        return first + 2 * (lgamma(p) - lgamma(j + 1) - lgamma(p - j + 1))
 
     @cached_property
     def _odds(self) -> tuple[int, float]:
@@ -43,8 +46,6 @@ class Criterion(ABC):
 
     def further(self, columns: int) -> float:
         """What takes a one-column price to the chi-squared with the same tail and more df."""
-        if columns <= 0:
-            return 0.0
         price = log(self.n) + self.search(1)
         return float(chdtri(1 + columns, chdtrc(1, price))) - price
 
@@ -59,13 +60,13 @@ class ExtendedBIC(Criterion):
     """
 
     def __call__(self, rss: float, rank: int, size: int) -> float:
-        explained = log(max(self.tss, self.floor)) - log(max(rss, self.floor))
+        explained = log(max(self.tss, self.floor) / max(rss, self.floor))
         penalty = self.penalty(rank, size)
         chance = penalty / max(self.df - rank, 1)
-        charge = min(explained, chance + self.settings.charge(self.n, self.candidates))
-        return (
-            penalty
-            - self.df * explained
-            + min(size, rank) * charge
-            + max(rank - size, 0) * min(explained / 2, charge)
-        )
+        charge = min(explained, chance + self._charge)
+        score = penalty - self.df * explained + min(size, rank) * charge
+        return score + (rank - size) * min(explained / 2, charge) if rank > size else score
+
+    @cached_property
+    def _charge(self) -> float:
+        return self.settings.charge(self.n, self.candidates)

@@ -57,6 +57,7 @@ class _Rounds:
         self.seen: dict[Terms, Working] = {}
         self.tried: list[Terms] = []
         self.checked: dict[Terms, Terms] = {}
+        self.plain: Search | None = None
         self.width, self.plain_searched = self.settings.beam, False
 
     def challenge(self, found: Round, width: int) -> Round:
@@ -69,7 +70,7 @@ class _Rounds:
         working = self.errors(current)
         data = self.shortlist.read(working, current, rival)
         kind = self.kind if working.judged.response.is_linear else glm.criterion(working, current)
-        search = Search(working.linear, data, kind, self.settings)
+        search = self._search(working.linear, data, kind)
         if rival:
             search.meet(rival)
         search.around(current)
@@ -102,7 +103,8 @@ class _Rounds:
             self.tried.append(start)
             latest = self.run(start, rival=found.terms)
             if (proposal := latest.search.priced(self.settings.restart_margin)) not in self.seen:
-                found = latest = self.settle(self.run(proposal))
+                same = proposal == start == latest.terms
+                found = latest = self.settle(latest if same else self.run(proposal))
         return found
 
     def _starts(self, found: Round, latest: Round) -> Iterator[Terms]:
@@ -115,7 +117,7 @@ class _Rounds:
             # With few rows, the devices can fit a wrong model so well that it never moves.
             self.plain_searched = True
             data = problem.shortlist(found.data.terms)
-            plain = Search(problem, data, self.kind, settings)
+            plain = self._search(problem, data, self.kind)
             plain.meet(found.terms)
             plain.widely(self.width)
             best = self._supported(problem, plain.terms(plain.best), log(problem.n_units))
@@ -126,6 +128,14 @@ class _Rounds:
         ahead = latest.search.priced(-settings.restart_margin, most)
         if len(ahead) >= len(found.terms) + 2:
             yield ahead
+
+    def _search(self, linear: Problem, data: Standardised, kind: Callable[..., Criterion]) -> Search:
+        """Plain least squares on the same terms as before goes on with the same search."""
+        if linear is not self.errors.plain:
+            return Search(linear, data, kind, self.settings)
+        if self.plain is None or self.plain.data.terms.tobytes() != data.terms.tobytes():
+            self.plain = Search(linear, data, kind, self.settings)
+        return self.plain
 
     def _check(self, now: Round) -> Terms:
         now.search.widely(self.width)

@@ -1,6 +1,7 @@
 """The best set of terms among those in memory."""
 
 from collections.abc import Callable, Iterable
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,7 @@ class Search:
         self.by_size: dict[int, Subset] = {}
         self.best = Subset(np.inf, (), np.inf, 0)
         self._polished: set[frozenset[int]] = set()
+        self._widest = 0
         self._base_score = self._record(self.base)
 
     def meet(self, terms: Terms) -> None:
@@ -66,6 +68,9 @@ class Search:
 
         With few rows, chance often outranks the truth at first, so many paths are needed.
         """
+        if width <= self._widest:
+            return
+        self._widest = width
         self.from_all()
         if width <= self.settings.beam or not self._may_gain_by_width:
             return
@@ -221,15 +226,15 @@ def _cheapest(rss: Vector, df: Indices, rank: int, cost: Vector) -> int:
 
 
 def _factor_proxy(data: Standardised, least: float) -> int | None:
-    """The term most like all the others, if one factor runs through the columns.
+    """The term most like the first principal component, if that runs through the columns.
 
     Such a factor, a batch effect for instance, can mask every true term while it is itself not
     correlated with the response. Paths that start from its best proxy see past it.
     """
-    columns = data.columns
-    if len(columns) < 2 * columns.shape[1]:
-        likeness = np.vecdot(correlations := columns @ columns.T, correlations)
-    else:
-        likeness = np.vecdot(columns @ (columns.T @ columns), columns)
-    likeness /= max(len(columns), 1)
-    return int(data.owner[likeness.argmax()]) if likeness.max(initial=0) > least else None
+    columns, factor = data.columns, data.y
+    for _ in range(4):  # power iteration, which is quick if the factor is strong enough to count
+        factor = columns.dot(factor).dot(columns)
+        factor /= sqrt(factor.dot(factor)) or 1
+    shares = columns.dot(factor) ** 2
+    strong = len(shares) and shares.max() * shares.mean() > least
+    return int(data.owner[shares.argmax()]) if strong else None
