@@ -125,6 +125,33 @@ def fit(
 
 
 @kernel
+def eliminate(duals: Matrix, along: Vector) -> tuple[int, float]:
+    """Drop the column that would be missed least. Returns its place, or -1, and the rise in RSS.
+
+    Each of the `duals` is orthogonal to the model's other columns, and is zero if its own may not
+    leave. They are cleared of the one that leaves. `along` has y's coordinates.
+    """
+    weakest, least, scale = -1, np.inf, 0.0
+    for j in range(len(duals)):
+        length = coef = 0.0
+        for i in range(len(along)):
+            length, coef = length + duals[j, i] * duals[j, i], coef + duals[j, i] * along[i]
+        if length > 0 and coef * coef <= least * length:
+            weakest, least, scale = j, coef * coef / length, 1 / length
+    if weakest < 0:
+        return weakest, least
+    leaving = np.empty(len(along))
+    copy(duals[weakest], leaving)
+    for j in range(len(duals)):
+        step = 0.0
+        for i in range(len(along)):
+            step += duals[j, i] * leaving[i]
+        for i in range(len(along)):
+            duals[j, i] = 0.0 if j == weakest else duals[j, i] - step * scale * leaving[i]
+    return weakest, least
+
+
+@kernel
 def project(
     remainder: Vector, loadings: Matrix, along: Vector, starts: Indices, sign: float
 ) -> None:

@@ -7,7 +7,7 @@ they score the residual sum of squares that it reports.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate, compress, count
 from operator import ne
 from typing import Any
@@ -29,7 +29,7 @@ class LeastSquares:
 
     pivots: Indices  # the column behind each direction
     full_rank: bool
-    _simple: bool  # each member has one direction
+    _simple = False  # each member has one direction
     _rows: Matrix  # the residual and then the basis, each followed by its multiples of the pivots
 
     def __init__(
@@ -95,6 +95,20 @@ class LeastSquares:
         df = np.empty(rss.shape, np.intp)
         kernels.exchange(self.remainder, loadings, *leaving, self.data.starts, self.rss, rss, df)
         return self._barred(rss), df
+
+    def eliminations(self, held: Collection[int]) -> Iterator[tuple[Terms, int, float]]:
+        """Backward elimination with no refit: the members left, the one dropped, and the RSS.
+
+        It yields nothing unless each member is one column and none is a margin.
+        """
+        if not self._simple or self.data.requires:
+            return
+        duals, along, rss, left = self.leaving[:, 0].copy(), self.along, self.rss, [*self.members]
+        duals[list(map(left.index, held))] = 0
+        while (weakest := kernels.eliminate(duals, along))[0] >= 0:
+            left.remove(term := self.members[weakest[0]])
+            rss += weakest[1]
+            yield tuple(left), term, rss
 
     def prefixes(self) -> tuple[list[float], list[int]]:
         """The RSS and the rank of no members, of the first, of the first two, and so on."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from math import log
 from typing import Any
@@ -71,6 +71,18 @@ class Tests:
             if self.fit
             else Tests(*given, None, self._less(at))
         )
+
+    def eliminations(self, held: Collection[int]) -> Iterator[tuple[int, float, float]]:
+        """While that needs no refit, the weakest term not `held`, its evidence, and the misfit."""
+        model, df, floor = self.model, self.residual_df, self.model.data.floor
+        if self.fit is not None or model.rss <= floor or df < 1:
+            return
+        before = model.rss
+        for rest, at, rss in model.eliminations(list(map(self.terms.index, held))):
+            spare = df + model.rank - len(rest) - 1
+            paid = float(evidence((rss / before - 1) * spare, 1, spare))
+            yield self.terms[at], paid, self.problem.n * log(rss / self.problem.n)
+            before = rss
 
     def roughly_without(self, at: int) -> Tests:
         """The same for a GLM with no refit: only `wald` and `misfit` are of use, and are rough."""

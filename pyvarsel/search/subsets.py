@@ -136,16 +136,25 @@ class Search:
             patience = min(settings.patience, settings.noise_climb * beyond if narrow else np.inf)
             if beyond >= reach or (beyond > 1 and score > lowest + patience):
                 break
-        model = fitted(self.data, members, start)
-        while (spare := len(model.members) - len(self.best.terms)) > 0:
-            weakest_first = [model.members[at] for at in self._rises(model).argsort(kind="stable")]
-            if narrow and set(weakest_first[spare:]) == set(self.best.terms):
-                break  # the way back leads to the best model again
-            model = model.drop(weakest_first[0])
-            self._record(model)
+        model = self._backward(fitted(self.data, members, start), narrow)
         if frozenset(self.best.terms) not in self._polished:
             same = self.best.terms == start.members
             self._polish(start if same else self._model(self.best.terms, model))
+
+    def _backward(self, model: LeastSquares, narrow: bool) -> LeastSquares:
+        """Drop the weakest terms, down to the best size. Returns the last model that was fitted."""
+        members = model.members
+        for members, _, rss in model.eliminations(self.base.members):
+            self._note(members, rss, len(members))
+            if len(members) <= len(self.best.terms):
+                break
+        while (spare := len(members) - len(self.best.terms)) > 0:
+            weakest_first = [members[at] for at in self._rises(model).argsort(kind="stable")]
+            if narrow and set(weakest_first[spare:]) == set(self.best.terms):
+                break  # the way back leads to the best model again
+            self._record(model := model.drop(weakest_first[0]))
+            members = model.members
+        return model
 
     def _polish(self, model: LeastSquares) -> None:
         """Drop, add or swap one term at a time while that lowers the criterion."""

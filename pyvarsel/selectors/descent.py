@@ -84,8 +84,7 @@ class Descent:
         most = len(pool) if problem.max_terms is None else problem.max_terms
         tests = Tests(problem, pool, self.working.dispersion_df)
         self._record(stage, tuple(entered), (), tests, min(entered.values(), default=np.nan))
-        if tests.is_regular:
-            tests = self._by_wald(tests, entered)
+        tests = self._by_wald(tests, entered) if tests.is_regular else self._by_f(tests, entered)
         while True:
             price = self.prices(len(tests.terms) - len(problem.keep))
             verdicts = self._verdicts(tests, entered, np.inf if len(tests.terms) > most else price)
@@ -101,6 +100,18 @@ class Descent:
                 self.paid[tests.terms[at]] = min(paid, self.paid.get(tests.terms[at], np.inf))
             else:
                 return tests
+
+    def _by_f(self, tests: Tests, entered: Collection[int]) -> Tests:
+        """Single columns that fail the F test leave without a refit."""
+        problem, terms = tests.problem, list(tests.terms)
+        for term, paid, misfit in tests.eliminations({*problem.keep, *entered}):
+            if paid >= self.prices(len(terms) - len(problem.keep)):
+                break
+            terms.remove(term)
+            value = misfit + self.prices.per_column * (len(terms) + problem.intercept)
+            self.steps.append(Step("descent", (), (term,), len(terms), paid, value))
+        same = len(terms) == len(tests.terms)
+        return tests if same else Tests(problem, tuple(terms), tests.dispersion_df)
 
     def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
         """With many rows, a GLM's idle terms hardly move the fit, and leave without a refit.
@@ -211,9 +222,13 @@ def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -
     rest = problem.subsample(
         np.delete(np.arange(problem.n), rows[at] // problem.response.predictors)
     )
-    among = Tests(rest, tests.terms, tests.dispersion_df)
-    if among.model.rank == tests.model.rank:  # so the row has no coefficient to itself
+    if tests.fit is None and influence.leverage[rows[at]] < 1 - 1e-6:
+        paid, shared = without.item(at), True
+    else:
+        among = Tests(rest, tests.terms, tests.dispersion_df)
+        paid, shared = among.of(term), among.model.rank == tests.model.rank
+    if shared:  # the row has no coefficient to itself
         alone = Tests(rest, problem.with_margins([*problem.keep, term]), tests.dispersion_df)
         if alone.of(term) >= price:
             return np.inf
-    return among.of(term)
+    return paid

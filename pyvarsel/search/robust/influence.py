@@ -87,7 +87,7 @@ class Influence:
             rise * (rest / max(model.rss, floor)),
             statistics[1] * (rest - 1),
         )
-        whole, without = evidence(statistics, self.df, rest)
+        whole, without = evidence(statistics, self.df, np.array([[rest], [rest - 1]]))
         return rows, whole, without
 
 
