@@ -1,11 +1,14 @@
 """Weighted least squares on a few columns, by the QR decomposition."""
 
-from functools import cached_property
+from math import sqrt
 
 import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.compiled import kernel
+from pyvarsel.lazy import cached_property
+from pyvarsel.linalg.cholesky import backward, factor
 from pyvarsel.threads import interruptible
 
 _householder = interruptible(lapack.dgeqrf)
@@ -32,7 +35,7 @@ class QR:
         lengths = np.sqrt(np.vecdot(self.R.T, self.R.T))
         self.aliased = spanned(self.R[:, :k], least_left(lengths, self.shift * self.R[0, 0])[:k])
         if self.aliased.any():
-            self.X = self.X[:, ~self.aliased]
+            self.X = np.asfortranarray(self.X[:, ~self.aliased])
             self.R = triangle(self.R[:, np.append(~self.aliased, True)])
         self.rank = self.X.shape[1]
 
@@ -46,14 +49,11 @@ class QR:
 
         The normal equations are several times quicker, and serve if they lose few digits.
         """
-        root, system = np.sqrt(weights), np.empty((len(y), self.rank + 1), order="F")
-        np.multiply(self.X, root[:, None], out=system[:, :-1])
-        system[:, -1] = y * root
-        gram = system.T @ system
-        R, coef, failed = lapack.dposv(gram[:-1, :-1], gram[:-1, -1]) if self.rank else (gram, y, 1)
-        if not failed and (R.diagonal() ** 2 > 1e-5 * gram.diagonal()[:-1]).all():
+        system, coef = np.empty((self.rank + 1, len(y))), np.empty(self.rank)
+        _weigh(self.X.T, y, weights, system)
+        if _solve_normal_equations(system.dot(system.T), coef):
             return coef
-        return back_solve(_householder(system, lwork=32 * system.shape[1], overwrite_a=True)[0])
+        return back_solve(_householder(system.T, lwork=32 * len(system), overwrite_a=True)[0])
 
     def covariance_root(self) -> Matrix:
         """L with L L' = (Z' W Z)^-1. An aliased column has a row of zeros."""
@@ -76,6 +76,31 @@ class QR:
         full[~self.aliased] = coef
         full[:1] -= self.shift[:-1] @ full
         return full
+
+
+@kernel
+def _weigh(columns: Matrix, y: Vector, weights: Vector, system: Matrix) -> None:
+    last = system[-1]
+    for i in range(len(y)):
+        last[i] = sqrt(weights[i])
+    for j in range(len(system)):
+        x = columns[j] if j < len(columns) else y
+        for i in range(len(y)):
+            system[j, i] = x[i] * last[i]
+
+
+@kernel
+def _solve_normal_equations(gram: Matrix, coef: Vector) -> bool:
+    """The response is last in `gram`. False if some column is nearly spanned by earlier ones."""
+    for j in range(len(coef)):
+        coef[j] = gram[j, j]
+    factor(gram)
+    for j in range(len(coef)):
+        if not 0 < gram[j, j] * gram[j, j] * coef[j] < 1e5:
+            return False
+        coef[j] = gram[-1, j]
+    backward(gram, coef)
+    return True
 
 
 def triangle(A: Matrix) -> Matrix:

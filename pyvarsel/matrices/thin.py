@@ -20,7 +20,7 @@ def inner(vectors: Matrix, columns: Matrix) -> Matrix:
 
 @kernel
 def _inner(V: Matrix, X: Matrix, out: Matrix) -> None:
-    """Two columns by four vectors at a time. Past the end, an earlier one is taken again."""
+    """`out = V @ X.T`, two columns by four vectors at a time. Any short of that are repeated."""
     last = len(V) - 1
     for j in range(0, len(X), 2):
         h = j + (j + 1 < len(X))

@@ -148,9 +148,7 @@ class Response(ABC):
 
     def working(self, eta: Vector) -> tuple[Vector, Vector]:
         """The residuals and weights of the least-squares problem that matches this one at `eta`."""
-        mu = self.mean(eta)
-        slope = self.variance(mu)
-        return (self.y - mu) / slope, self.weights * slope
+        return self.residuals(eta), self.weights
 
     def linearised(self, columns: Columns, eta: Vector) -> tuple[Vector, Columns]:
         """The response and the weighted columns of that problem."""

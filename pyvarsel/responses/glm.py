@@ -10,6 +10,7 @@ from pyvarsel.arrays import Design, Vector
 from pyvarsel.linalg.newton import FAR, Fit, newton
 from pyvarsel.linalg.sparse_qr import decompose
 from pyvarsel.responses.base import Response
+from pyvarsel.responses.links import linearise
 
 
 class Glm(Response):
@@ -27,6 +28,12 @@ class Glm(Response):
     def with_prior(self, leverages: Vector) -> Self:
         """With the imagined events that Jeffreys' prior adds to rows of these leverages."""
         raise NotImplementedError
+
+    def working(self, eta: Vector) -> tuple[Vector, Vector]:
+        """Under the canonical link. `eta` may also have a row for each of several models."""
+        both, y, weights = np.empty((2, *eta.shape)), self.y.ravel(), self.weights.ravel()
+        linearise(self.link, *self.span, y, weights, eta.ravel(), both.reshape(2, -1))
+        return both[0], both[1]
 
     def observed(self, eta: Vector) -> tuple[Vector, Vector]:
         """As `working`, by the observed information, which differs unless the link is canonical."""

@@ -13,7 +13,7 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.thin import inner
 
 TIE = 1e-11  # scores this close differ only by rounding, and the earlier term is taken
-PARENT, TERM, KEY, RANK = range(4)  # what is recorded of a path
+PARENT, KEY, RANK = range(3)  # what is recorded of a path, before its terms
 
 
 def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Terms, float, int]]:
@@ -26,24 +26,15 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
         yield from start.forward(width, cost)
         return
     data, keys = start.data, _keys(start.data.n_terms)
-    columns, starts, (m, n) = data.columns, data.starts, data.columns.shape
     old, new = np.empty((2, width, len(start.remainder)))
     old[0], bases = start.remainder, np.concatenate([start.residual[None], start.basis])[None]
-    paths, rss = np.array([[0, 0, 0, start.rank]], np.intp), np.array([start.rss])
-    loadings, along = np.empty((1, 0, m)), np.empty((1, 0))
-    added: list[Terms] = [()]
-    while True:
-        best = np.empty((width, 4), np.intp)
-        if not (count := _children(old, new, loadings, along, starts, paths, rss, keys, cost, best)):
-            return
-        old, new, paths = new, old, best[:count]
-        added = [(*added[parent], term) for parent, term, _, _ in paths.tolist()]
-        more = 1 if m == len(keys) else data.widths[paths[:, TERM]].max()
-        before, bases = bases, np.zeros((count, bases.shape[1] + more, n))
-        along, rss = np.zeros((count, bases.shape[1] - 1)), np.empty(count)
-        _enter(columns, starts, paths, before, bases, along, rss)
-        yield added[0], rss.item(0), paths.item(0, RANK)
-        loadings = inner(bases[:, -more:].reshape(-1, n), columns).reshape(count, more, m)
+    paths, rss = np.array([[0, 0, start.rank]], np.intp), np.array([start.rss])
+    loadings, along = np.empty((1, 0, len(data.columns))), np.empty((1, 0))
+    while len(paths := _children(old, new, loadings, along, data.starts, paths, rss, keys, cost)):
+        bases, entered, along, rss = _enter(data.columns, data.starts, paths, bases)
+        _, _, rank, *added = paths[0].tolist()
+        yield tuple(added), rss.item(0), rank
+        old, new, loadings = new, old, inner(entered, data.columns).reshape(*along.shape, -1)
 
 
 @lru_cache(maxsize=1)
@@ -67,21 +58,21 @@ def _children(
     rss: Vector,
     keys: Indices,
     cost: Vector,
-    best: Indices,
-) -> int:
-    """Fill `best` with the best distinct sets that add one term to `paths`, and count them.
+) -> Indices:
+    """The best distinct sets that add one term to `paths`: as many as `new` has room for.
 
     Each path's `new` remainder is its parent's `old` one, less the directions that have just
     entered. A set's key is the XOR of its terms' keys. Its rank is as yet its parent's.
     """
-    fall, df, width = np.empty(len(keys)), np.empty(len(keys), np.intp), len(best)
+    fall, df, width = np.empty(len(keys)), np.empty(len(keys), np.intp), len(new)
+    parents, terms, seen = np.empty(width, np.intp), np.empty(width, np.intp), np.empty(width, np.intp)
     scores, count, worst = np.empty(width), 0, np.inf
     for b in range(len(paths)):
         rank = paths[b, RANK]
         if rank + 1 >= len(cost):
             continue
         copy(old[paths[b, PARENT]], new[b])
-        project(new[b], loadings[b], along[b, along.shape[1] - loadings.shape[1] :], starts, 1.0)
+        project(new[b], loadings[b], along[b], starts, 1.0)
         gains(new[b], starts, fall, df)
         needed = rss[b] - worst / cost[rank + 1]  # no term costs less than one column
         for t in range(len(keys)):
@@ -92,41 +83,50 @@ def _children(
                 continue
             key, repeats = paths[b, KEY] ^ keys[t], 0
             for at in range(count):
-                repeats += best[at, KEY] == key
+                repeats += seen[at] == key
             if repeats:
                 continue
             count += count < width
             at = count - 1
             while at > 0 and scores[at - 1] > score + TIE * abs(score):
-                scores[at] = scores[at - 1]
-                for field in range(4):
-                    best[at, field] = best[at - 1, field]
+                scores[at], seen[at] = scores[at - 1], seen[at - 1]
+                parents[at], terms[at] = parents[at - 1], terms[at - 1]
                 at -= 1
-            scores[at], row = score, best[at]
-            row[PARENT], row[TERM], row[KEY], row[RANK] = b, t, key, rank
+            scores[at], seen[at], parents[at], terms[at] = score, key, b, t
             if count == width:
                 worst = scores[-1]
-    return count
+    best = np.empty((count, paths.shape[1] + 1), np.intp)
+    for at in range(count):
+        for field in range(paths.shape[1]):
+            best[at, field] = paths[parents[at], field]
+        best[at, PARENT], best[at, KEY], best[at, -1] = parents[at], seen[at], terms[at]
+    return best
 
 
 @kernel
 def _enter(
-    columns: Matrix,
-    starts: Indices,
-    paths: Indices,
-    before: Matrix,
-    bases: Matrix,
-    along: Matrix,
-    rss: Vector,
-) -> None:
-    """Add each path's term to its parent's residual and basis, which is padded with zeros."""
-    old, pivots = before.shape[1] - 1, np.empty(bases.shape[1], np.intp)
-    for b in range(len(paths)):
-        rows, term = bases[b], paths[b, TERM]
-        for k in range(old + 1):
+    columns: Matrix, starts: Indices, paths: Indices, before: Matrix
+) -> tuple[Matrix, Matrix, Matrix, Vector]:
+    """Add each path's last term to its parent's residual and basis, which is padded with zeros.
+
+    Returns those, the directions that entered, y's coordinates along them, and the RSS.
+    """
+    (_, height, n), count, more = before.shape, len(paths), 0
+    for b in range(count):
+        width = starts[paths[b, -1] + 1] - starts[paths[b, -1]]
+        more = width if width > more else more
+    bases, entered = np.zeros((count, height + more, n)), np.empty((count * more, n))
+    along, rss, old = np.empty((count, more)), np.empty(count), height - 1
+    pivots, coordinates = np.empty(old + more, np.intp), np.empty(old + more)
+    for b in range(count):
+        rows, first, last = bases[b], starts[paths[b, -1]], starts[paths[b, -1] + 1]
+        for k in range(height):
             copy(before[paths[b, PARENT], k], rows[k])
-        end = old + starts[term + 1] - starts[term]
-        for k in range(old, end):
-            pivots[k] = starts[term] + k - old
-        end, rss[b] = extend(columns, pivots[:end], rows[1:], old, rows[0], along[b])
+        for k in range(first, last):
+            pivots[old + k - first] = k
+        end, rss[b] = extend(columns, pivots[: old + last - first], rows[1:], old, rows[0], coordinates)
         paths[b, RANK] += end - old
+        for k in range(more):
+            copy(rows[height + k], entered[b * more + k])
+            along[b, k] = coordinates[old + k] if old + k < end else 0.0
+    return bases, entered, along, rss

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from math import log
 from typing import Any
@@ -72,18 +72,6 @@ class Tests:
             else Tests(*given, None, self._less(at))
         )
 
-    def eliminations(self, held: Collection[int]) -> Iterator[tuple[int, float, float]]:
-        """While that needs no refit, the weakest term not `held`, its evidence, and the misfit."""
-        model, df, floor = self.model, self.residual_df, self.model.data.floor
-        if self.fit is not None or model.rss <= floor or df < 1:
-            return
-        before = model.rss
-        for rest, at, rss in model.eliminations(list(map(self.terms.index, held))):
-            spare = df + model.rank - len(rest) - 1
-            paid = float(evidence((rss / before - 1) * spare, 1, spare))
-            yield self.terms[at], paid, self.problem.n * log(rss / self.problem.n)
-            before = rss
-
     def roughly_without(self, at: int) -> Tests:
         """The same for a GLM with no refit: only `wald` and `misfit` are of use, and are rough."""
         assert self.fit
@@ -125,7 +113,10 @@ class Tests:
         """n log(RSS / n), or the deviance."""
         if self.fit is not None:
             return self.fit.deviance
-        return self.problem.n * log(max(self.model.rss, self.model.data.floor) / self.problem.n)
+        return self.misfit_at(self.model.rss)
+
+    def misfit_at(self, rss: float) -> float:
+        return self.problem.n * log(max(rss, self.model.data.floor) / self.problem.n)
 
     @cached_property
     def wald(self) -> Vector:

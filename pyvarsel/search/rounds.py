@@ -39,7 +39,7 @@ def iterate(errors: ErrorModel, shortlist: Shortlist, kind: Callable[..., Criter
     """
     rounds, problem = _Rounds(errors, shortlist, kind), errors.problem
     found = rounds.run(problem.keep)
-    first, modest, widest = errors.settings.beam_widths(problem.n_units)
+    first, modest, widest = errors.settings.beam_widths(problem.n_units, problem.response.is_linear)
     found = rounds.challenge(found, first)
     if found.settled and not found.search.decisive and first < widest:
         outranked = any(set(after) - set(before) for before, after in rounds.checked.items())

@@ -92,12 +92,14 @@ class SearchSettings:
         depth = self.depth / units**2 * min(max(terms / self.longest, 1), 2)
         return int(min(max(depth, self.shortest), self.longest))
 
-    def beam_widths(self, units: int) -> tuple[int, int, int]:
+    def beam_widths(self, units: int, linear: bool) -> tuple[int, int, int]:
         """The first wide beam, a modest step on, and the widest, which is 45 at 100 rows.
 
-        With the fewest rows, wrong models repeat so often that no step is modest.
+        With the fewest rows, wrong models repeat so often that no step is modest. A working
+        response holds only near its own model, so unless `linear`, further paths gain nothing.
         """
         widest = int(min(2 * self.beam * (self.few_rows / units) ** 2.5, self.widest_beam))
+        widest = widest if linear else min(widest, self.first_beam)
         if widest <= 2 * self.beam:
             return self.beam, self.beam, self.beam
         first = min(max(self.first_beam, widest // 8), widest)

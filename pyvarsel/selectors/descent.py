@@ -8,6 +8,7 @@ test stands for all three: the jackknife that leaves out a cluster at a time.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 from math import log
 from operator import itemgetter
 from typing import Self
@@ -102,16 +103,24 @@ class Descent:
                 return tests
 
     def _by_f(self, tests: Tests, entered: Collection[int]) -> Tests:
-        """Single columns that fail the F test leave without a refit."""
-        problem, terms = tests.problem, list(tests.terms)
-        for term, paid, misfit in tests.eliminations({*problem.keep, *entered}):
-            if paid >= self.prices(len(terms) - len(problem.keep)):
+        """Single columns leave without a refit while even their F statistics fall short."""
+        problem, model, spare = tests.problem, tests.model, tests.residual_df
+        if tests.fit is not None or model.rss <= model.data.floor or spare < 1:
+            return tests
+        held, rss, terms, path = {*problem.keep, *entered}, model.rss, tests.terms, []
+        for rest, at, raised in model.eliminations(list(map(terms.index, held))):
+            statistic = (raised / rss - 1) * (spare + len(path))
+            if statistic >= self.prices(len(terms) - len(problem.keep)):
                 break
-            terms.remove(term)
-            value = misfit + self.prices.per_column * (len(terms) + problem.intercept)
-            self.steps.append(Step("descent", (), (term,), len(terms), paid, value))
-        same = len(terms) == len(tests.terms)
-        return tests if same else Tests(problem, tuple(terms), tests.dispersion_df)
+            rss, terms = raised, tuple(map(tests.terms.__getitem__, rest))
+            path.append((tests.terms[at], statistic, rss))
+        if not path:
+            return tests
+        paid = evidence([each[1] for each in path], 1, np.arange(spare, spare + len(path)))
+        for size, (left, _, rss), each in zip(count(len(tests.terms) - 1, -1), path, paid.tolist()):
+            value = tests.misfit_at(rss) + self.prices.per_column * (size + problem.intercept)
+            self.steps.append(Step("descent", (), (left,), size, each, value))
+        return Tests(problem, terms, tests.dispersion_df)
 
     def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
         """With many rows, a GLM's idle terms hardly move the fit, and leave without a refit.
