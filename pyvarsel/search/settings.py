@@ -102,7 +102,7 @@ class SearchSettings:
         widest = widest if linear else min(widest, self.first_beam)
         if widest <= 2 * self.beam:
             return self.beam, self.beam, self.beam
-        first = min(max(self.first_beam, widest // 8), widest)
+        first = min(max(self.first_beam, widest // 8), widest // 2 if linear else widest)
         return first, widest if widest == self.widest_beam else min(2 * first, widest), widest
 
 
