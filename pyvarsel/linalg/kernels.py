@@ -44,22 +44,17 @@ def _clear(x: Vector, basis: Matrix, along: Vector, n: int) -> float:
 
     Only the first `n` entries count in a product. The others follow along.
     """
-    odd = len(basis) % 4
-    for k in range(odd):
-        q, step = basis[k], 0.0
-        for i in range(n):
-            step += q[i] * x[i]
-        for i in range(len(x)):
-            x[i] -= step * q[i]
-        along[k] = step
-    for k in range(odd, len(basis), 4):  # four at a time take half as long
-        p, q, r, s = basis[k], basis[k + 1], basis[k + 2], basis[k + 3]
+    last = len(basis) - 1
+    for k in range(0, len(basis), 4):  # four at a time take half as long; any short are repeated
+        k1, k2, k3 = k + (k < last), k + 2 * (k + 1 < last), k + 3 * (k + 2 < last)
+        p, q, r, s = basis[k], basis[k1], basis[k2], basis[k3]
         a = b = c = d = 0.0
         for i in range(n):
             a, b, c, d = a + p[i] * x[i], b + q[i] * x[i], c + r[i] * x[i], d + s[i] * x[i]
+        along[k3], along[k2], along[k1], along[k] = d, c, b, a
+        b, c, d = b * (k1 > k), c * (k2 > k), d * (k3 > k)
         for i in range(len(x)):
             x[i] -= a * p[i] + b * q[i] + c * r[i] + d * s[i]
-        along[k], along[k + 1], along[k + 2], along[k + 3] = a, b, c, d
     length = 0.0
     for i in range(n):
         length += x[i] * x[i]

@@ -14,7 +14,7 @@ from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.matrices.columns import Columns
 
-_WORTH_COMPRESSING = 100_000  # cells; with fewer, the work on the rows is less than Python's own
+_WORTH_COMPRESSING = 20_000  # cells; with fewer, the work on the rows is less than Python's own
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from pyvarsel.arrays import Mask, Vector
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.glm import Glm, log_ratio
 from pyvarsel.responses.links import LOG
@@ -33,7 +34,7 @@ class Poisson(Glm):
     def cumulant(eta: Vector) -> Vector:
         return np.exp(eta)
 
-    @property
+    @cached_property
     def outcomes(self) -> float:
         """Counts are at least as many as the rows that have one, whatever their unit."""
         return float(max(self.y.sum(), (self.y > 0).sum()))

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.compiled import kernel
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised
@@ -96,11 +97,19 @@ class Search:
 
     def from_all(self) -> None:
         """Terms that matter only together show in the model that has them all, if there is one."""
-        data, n = self.data, self.criterion.n
         if self._holds_all:
-            full = self._model(range(data.n_terms))
-            rss = full.removals()[0]
-            self._polish(self._model(np.flatnonzero(rss > full.rss * n ** (1 / n))))
+            rss, n = self._full.removals()[0], self.criterion.n
+            self._polish(self._model(np.flatnonzero(rss > self._full.rss * n ** (1 / n))))
+
+    def most_f(self) -> float:
+        """No term that is added to the base, in any company, has a larger F statistic."""
+        if not self._holds_all:
+            return np.inf
+        return (self.base.rss / max(self._full.rss, self.data.floor) - 1) * self.criterion.df
+
+    @cached_property
+    def _full(self) -> LeastSquares:
+        return self._model(range(self.data.n_terms))
 
     def priced(self, extra: float, most: float = np.inf) -> Terms:
         """The best model met of at most `most` terms, if each must pay `extra` more."""

@@ -33,9 +33,12 @@ class SecondLook:
         most = self.problem.max_terms
         if len(self.among) <= len(terms) and set(self.among.tolist()) <= set(terms):
             return {}
+        tried = set[Terms]()
         for model in map(self.problem.with_margins, self._larger(terms)):
-            if (most is None or len(model) <= most) and (found := self._paying(model, terms)):
+            allowed = model not in tried and (most is None or len(model) <= most)
+            if allowed and (found := self._paying(model, terms)):
                 return found
+            tried.add(model)
         return {}
 
     def _larger(self, terms: Terms) -> Iterator[Terms]:
@@ -52,7 +55,7 @@ class SecondLook:
             for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
                 if alone[at] > least:
                     yield (*terms, int(data.terms[able[at]]))
-        if self.working.devices and data.n_terms > len(terms) + 1:
+        if self.working.devices and data.n_terms > len(terms) + 1 and search.most_f() > least:
             search.around(terms)
             search.from_all()
             yield search.terms(search.best)
@@ -63,7 +66,10 @@ class SecondLook:
         tests, found = ordinary(self.problem, model), dict[int, float]()
         if not (new := [term for term in new if tests.of(term) >= self.price]):
             return found
-        influence, inflation = influence_of(tests.linear, model), np.ones(len(model))
+        influence = influence_of(tests.linear, model)
+        if not (new := [t for t in new if influence.sandwich_evidence[model.index(t)] >= self.price]):
+            return found
+        inflation = np.ones(len(model))
         if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
             weights = self.working.judged.response.weights
             inflation = influence.inflation(self.problem.response.weights / weights)

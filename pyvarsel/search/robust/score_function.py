@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
+from scipy.linalg import lapack
 
 from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.linalg.cholesky import factor, solve
 
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
+_EYE = np.eye(3)
+_FLOOR = 1e-12 * _EYE
 
 
 @dataclass(frozen=True)
@@ -31,83 +33,49 @@ class Score:
     @classmethod
     def of(cls, residuals: Vector, ridge: float) -> Score | None:
         """The estimate, or None if most residuals are equal, so that they have no density."""
-        coef = np.empty(3)
-        centre, scale, variance = _match(np.sort(residuals), ridge, coef)
+        centre, scale = centre_and_scale(residuals)
+        if not scale:
+            return None
+        n, values, slope = len(residuals), np.empty((3, len(residuals))), np.empty(3)
+        _shapes(residuals, centre, scale, values, slope)
+        gram = np.vecdot(values[:, None], values) / n
+        coef = lapack.dposv(gram * (1 + ridge / n * _EYE) + _FLOOR, slope)[1]
+        coef /= coef.dot(slope)
+        variance = scale**2 * float(coef.dot(gram).dot(coef))
         return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
-        values = np.empty(len(residuals))
-        _evaluate(residuals, self.centre, self.scale, self.coef, values)
-        return values
+        values = np.empty((3, len(residuals)))
+        _shapes(residuals, self.centre, self.scale, values, np.empty(3))
+        return (self.scale * self.coef).dot(values)
 
 
 @kernel
-def _shapes(u: float) -> tuple[float, float, float]:
-    return u / sqrt(1 + u * u), u / (1 + u * u / 4), 1 / (1 + u * u)
-
-
-@kernel
-def _match(ordered: Vector, ridge: float, coef: Vector) -> tuple[float, float, float]:
-    """Fill in the shapes' coefficients, and return the centre, the scale and the variance."""
-    n, (centre, scale) = len(ordered), _centre_and_scale(ordered)
-    if not scale:
-        return centre, 0.0, 0.0
-    a = b = c = aa = ba = bb = ca = cb = cc = da = db = dc = 0.0
+def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slope: Vector) -> None:
+    """Fill in the three shapes less their means, and their mean slopes."""
+    n, level, returning, even = len(residuals), values[0], values[1], values[2]
+    a = b = c = da = db = dc = 0.0
     for i in range(n):
-        u = (ordered[i] - centre) * (1 / scale)
-        (level, returning, even), far = _shapes(u), 1 / (1 + u * u / 4)
-        a, b, c = a + level, b + returning, c + even
-        aa, bb, cc = aa + level * level, bb + returning * returning, cc + even * even
-        ba, ca, cb = ba + returning * level, ca + even * level, cb + even * returning
-        da, db, dc = da + even * sqrt(even), db + far * (2 * far - 1), dc - 2 * u * even * even
-    aa, bb, cc = aa - a * a / n, bb - b * b / n, cc - c * c / n
-    G, raised, floor = np.empty((3, 3)), ridge / n, 1e-12 * n
-    G[1, 0], G[2, 0], G[2, 1] = ba - b * a / n, ca - c * a / n, cb - c * b / n
-    G[0, 0], G[1, 1], G[2, 2] = (
-        aa * (1 + raised) + floor,
-        bb * (1 + raised) + floor,
-        cc * (1 + raised) + floor,
-    )
-    coef[0], coef[1], coef[2] = da, db, dc
-    factor(G)
-    form, shrinkage = solve(G, coef), 0.0
-    for k, square in enumerate((aa, bb, cc)):
-        coef[k] *= n / form
-        shrinkage += coef[k] * coef[k] * (raised * square + floor)
-    return centre, scale, scale * scale * (n / form - shrinkage / n)
-
-
-@kernel
-def _evaluate(residuals: Vector, centre: float, scale: float, coef: Vector, values: Vector) -> None:
-    a, b, c, mean = scale * coef[0], scale * coef[1], scale * coef[2], 0.0
-    for i in range(len(values)):
-        level, returning, even = _shapes((residuals[i] - centre) * (1 / scale))
-        values[i] = a * level + b * returning + c * even
-        mean += values[i]
-    for i in range(len(values)):
-        values[i] -= mean / len(values)
+        u = (residuals[i] - centre) * (1 / scale)
+        near, far = 1 / (1 + u * u), 1 / (1 + u * u / 4)
+        level[i], returning[i], even[i] = u * sqrt(near), u * far, near
+        a, b, c = a + u * sqrt(near), b + u * far, c + near
+        da, db, dc = da + near * sqrt(near), db + far * (2 * far - 1), dc - 2 * u * near * near
+    for i in range(n):
+        level[i], returning[i], even[i] = level[i] - a / n, returning[i] - b / n, even[i] - c / n
+    slope[0], slope[1], slope[2] = da / n, db / n, dc / n
 
 
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:
     """Move from the least-squares `residuals` on an orthonormal `basis` to Huber's."""
-    clipped = np.empty(len(residuals))
     for _ in range(50):
-        scale = _clip(residuals, np.sort(residuals), clipped)
-        step = basis @ clipped
+        centre, scale = centre_and_scale(residuals)
+        clipped = np.minimum(np.maximum(residuals - centre, -HUBER * scale), HUBER * scale)
+        step = basis @ clipped / 0.82  # the share of normal errors that are not clipped
         residuals = residuals - step @ basis
         if step.dot(step) <= 0.25 * scale**2:  # half a standard error
             break
     return residuals
-
-
-@kernel
-def _clip(residuals: Vector, ordered: Vector, clipped: Vector) -> float:
-    """Fill in Huber's score, over the share of normal errors that it does not clip."""
-    centre, scale = _centre_and_scale(ordered)
-    for i in range(len(residuals)):
-        u, bound = residuals[i] - centre, HUBER * scale
-        clipped[i] = (bound if u > bound else -bound if u < -bound else u) / 0.82
-    return scale
 
 
 def centre_and_scale(values: Vector) -> tuple[float, float]:
