@@ -28,6 +28,8 @@ def evidence(statistic: Any, df: Any, residual_df: Any = np.inf) -> Any:
     if np.count_nonzero(df > 0) < df.size:
         statistic, df = np.where(df > 0, statistic, 0), np.maximum(df, 1)
     exact = isinstance(residual_df, float) and residual_df == np.inf
+    if exact and not np.count_nonzero(df != 1):
+        return statistic
     rest = np.maximum(residual_df, 1.0)
     tail = chdtrc(df, statistic) if exact else fdtrc(df, rest, statistic / df)
     found = np.square(ndtri(tail * 0.5))

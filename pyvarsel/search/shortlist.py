@@ -32,19 +32,20 @@ class Shortlist:
         columns = settings.shortlist_size(units, problem.n_terms)
         self.size = columns // problem.response.predictors if size is None else size
         self.remembered = settings.remembered if units < settings.few_rows else 1
-        if fixed is None and problem.n_terms <= (2 * self.size if size is None else size):
-            fixed = np.flatnonzero(~problem.columns.constant)
-        self.fixed = fixed
+        self.fixed, self._is_given = fixed, size is not None
         self.overlap: Vector | None = None  # each column's, with the model of the last ranking
         self._ranked: list[Indices] = []
 
     def read(self, working: Working, terms: Terms, also: Terms = ()) -> Standardised:
         """The shortlist given `terms`, with them and `also`. Unless fixed, it takes a pass."""
         problem, among = working.linear, self.fixed
+        count = self.size + 2 * len(terms)
+        if among is None and problem.n_terms <= (self.size if self._is_given else 2 * count):
+            among = self.fixed = np.flatnonzero(~problem.columns.constant)  # a ranking saves nothing
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             shares, df, self.overlap = partial_r2(problem, terms, others)
-            best = strongest(problem, shares, df, self.size + 2 * len(terms))
+            best = strongest(problem, shares, df, count)
             self._ranked = [*self._ranked, best][-self.remembered :]
             among = np.concatenate(self._ranked)
         return problem.shortlist(np.append(among, np.array(terms + also, np.intp)))
