@@ -19,11 +19,15 @@ def cell(value: object) -> str:
 
 def visible(text: str) -> str:
     """`text` with its control characters spelt out, so that a name cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
 def width(text: str) -> int:
     """The terminal columns that `text` takes: two for a Chinese character, none for an accent."""
+    if text.isascii():
+        return len(text)
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
 

@@ -65,7 +65,11 @@ def _children(
     entered. A set's key is the XOR of its terms' keys. Its rank is as yet its parent's.
     """
     fall, df, width = np.empty(len(keys)), np.empty(len(keys), np.intp), len(new)
-    parents, terms, seen = np.empty(width, np.intp), np.empty(width, np.intp), np.empty(width, np.intp)
+    parents, terms, seen = (
+        np.empty(width, np.intp),
+        np.empty(width, np.intp),
+        np.empty(width, np.intp),
+    )
     scores, count, worst = np.empty(width), 0, np.inf
     for b in range(len(paths)):
         rank = paths[b, RANK]
@@ -124,7 +128,9 @@ def _enter(
             copy(before[paths[b, PARENT], k], rows[k])
         for k in range(first, last):
             pivots[old + k - first] = k
-        end, rss[b] = extend(columns, pivots[: old + last - first], rows[1:], old, rows[0], coordinates)
+        end, rss[b] = extend(
+            columns, pivots[: old + last - first], rows[1:], old, rows[0], coordinates
+        )
         paths[b, RANK] += end - old
         for k in range(more):
             copy(rows[height + k], entered[b * more + k])

@@ -94,7 +94,7 @@ class Tests:
     def is_regular(self) -> bool:
         """Whether this is a GLM with a finite maximum, whose working problem is its quadratic."""
         problem, fit = self.problem, self.fit
-        if not (fit and isinstance(problem.response, Glm)) or problem.columns.any_large(self.terms):
+        if not (fit and isinstance(problem.response, Glm)):
             return False
         return fit.converged and self.model.full_rank and not (fit.separated or fit.aliased.any())
 
@@ -136,7 +136,8 @@ class Tests:
         """A GLM's fit without the term at each of these places."""
         assert self.fit
         problem, terms, known = self.problem, self.terms, self._smaller
-        if (new := [at for at in which if at not in known]) and self.is_regular:
+        new = [at for at in which if at not in known]
+        if new and self.is_regular and not problem.columns.any_large(terms):
             known.update(dropped(problem.response, self.linear, terms, new))
         for at in (at for at in new if at not in known):
             known[at] = problem.fit(terms[:at] + terms[at + 1 :], self.fit.eta)

@@ -129,7 +129,9 @@ class _Rounds:
         if len(ahead) >= len(found.terms) + 2:
             yield ahead
 
-    def _search(self, linear: Problem, data: Standardised, kind: Callable[..., Criterion]) -> Search:
+    def _search(
+        self, linear: Problem, data: Standardised, kind: Callable[..., Criterion]
+    ) -> Search:
         """Plain least squares on the same terms as before goes on with the same search."""
         if linear is not self.errors.plain:
             return Search(linear, data, kind, self.settings)

@@ -15,7 +15,7 @@ class SearchSettings:
 
     # The descent
     refitted: int = 3  # Wald statistics nearly order a GLM's terms, so only the weakest are refit
-    wald_move: float = 0.5  # a linear predictor that moves by less leaves Wald's test within 20%
+    wald_move: float = 0.25  # a linear predictor that moves by less leaves Wald's test within 10%
     influential: float = 1.5  # a row that moves a t statistic by more is no ordinary best row
     uneven: float = 2.33  # the z of unequal variances, at 1%, past which the likelihood is asked
     # The likelihood needs dense dummies. Past this n k², its limit, the sandwich, decides.

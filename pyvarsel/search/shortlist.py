@@ -41,7 +41,9 @@ class Shortlist:
         problem, among = working.linear, self.fixed
         count = self.size + 2 * len(terms)
         if among is None and problem.n_terms <= (self.size if self._is_given else 2 * count):
-            among = self.fixed = np.flatnonzero(~problem.columns.constant)  # a ranking saves nothing
+            among = self.fixed = np.flatnonzero(
+                ~problem.columns.constant
+            )  # a ranking saves nothing
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             shares, df, self.overlap = partial_r2(problem, terms, others)

@@ -85,7 +85,9 @@ class Descent:
         most = len(pool) if problem.max_terms is None else problem.max_terms
         tests = Tests(problem, pool, self.working.dispersion_df)
         self._record(stage, tuple(entered), (), tests, min(entered.values(), default=np.nan))
-        tests = self._by_wald(tests, entered) if tests.is_regular else self._by_f(tests, entered)
+        tests = self._by_f(tests, entered)
+        while (smaller := self._by_wald(tests, entered)) is not tests:
+            tests = smaller
         while True:
             price = self.prices(len(tests.terms) - len(problem.keep))
             verdicts = self._verdicts(tests, entered, np.inf if len(tests.terms) > most else price)
@@ -105,7 +107,7 @@ class Descent:
     def _by_f(self, tests: Tests, entered: Collection[int]) -> Tests:
         """Single columns leave without a refit while even their F statistics fall short."""
         problem, model, spare = tests.problem, tests.model, tests.residual_df
-        if tests.fit is not None or model.rss <= model.data.floor or spare < 1:
+        if tests.fit or model.rss <= model.data.floor or spare < 1:
             return tests
         held, rss, terms, path = {*problem.keep, *entered}, model.rss, tests.terms, []
         for rest, at, raised in model.eliminations(list(map(terms.index, held))):
@@ -123,26 +125,33 @@ class Descent:
         return Tests(problem, terms, tests.dispersion_df)
 
     def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
-        """With many rows, a GLM's idle terms hardly move the fit, and leave without a refit.
+        """With many rows, a GLM's idle terms hardly move the fit, and leave on one refit.
 
-        Terms whose Wald statistics add up to S move row i's linear predictor by at most the root
-        of S h_i / w_i, with its leverage and its working weight.
+        Wald statistics that add up to S move the linear predictor by the root of S / sum(w), in
+        the mean. It may still move far in a few rows, so the refit must bear them out: each term
+        must fall short even if given all the deviance that they missed.
         """
-        assert tests.fit
-        basis, weights, rough = tests.model.basis, tests.linear.response.weights, tests
-        sway = (np.einsum("ki,ki->i", basis, basis) / weights).max()
+        if not (tests.fit and tests.is_regular):
+            return tests
+        problem, rough, path = tests.problem, tests, []
+        most = tests.misfit + self.settings.wald_move**2 * tests.linear.response.weights.sum()
         while order := _weakest_first(rough, entered):
-            at, size = order[0], len(rough.terms) - len(tests.problem.keep)
-            rise = rough.misfit + rough.model.losses[0][at] - tests.misfit
-            if rough.wald[at] > self.prices(size) / 2 or rise * sway > self.settings.wald_move**2:
+            at, price = order[0], self.prices(len(rough.terms) - len(problem.keep))
+            rise, df = (each[at] for each in rough.model.losses)
+            if rough.wald[at] > price / 2 or rough.misfit + rise > most:
                 break
             left, paid, rough = rough.terms[at], rough.wald.item(at), rough.roughly_without(at)
-            self._record("descent", (), (left,), rough, paid)
-        if rough is tests:
-            return tests
-        fit = tests.problem.fit(rough.terms, tests.fit.eta)
-        tests, last = Tests(tests.problem, rough.terms, tests.dispersion_df, fit), self.steps.pop()
-        self._record(last.stage, (), last.left, tests, last.statistic)
+            path.append((rough, left, paid, (rise, df, price)))
+        while path:
+            rough, (rises, df, prices) = path[-1][0], np.transpose([each[-1] for each in path])
+            fit = problem.fit(rough.terms, tests.fit.eta)
+            missed = max(fit.deviance - rough.misfit, 0)
+            if (evidence(rises + missed, df, tests.dispersion_df) < prices).all():
+                tests = Tests(problem, rough.terms, tests.dispersion_df, fit)
+                for each, left, paid, _ in path:
+                    self._record("descent", (), (left,), tests if each is rough else each, paid)
+                break
+            del path[len(path) // 2 :]
         return tests
 
     def _price_by_clusters(self, tests: Tests) -> float:

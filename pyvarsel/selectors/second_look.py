@@ -67,7 +67,9 @@ class SecondLook:
         if not (new := [term for term in new if tests.of(term) >= self.price]):
             return found
         influence = influence_of(tests.linear, model)
-        if not (new := [t for t in new if influence.sandwich_evidence[model.index(t)] >= self.price]):
+        if not (
+            new := [t for t in new if influence.sandwich_evidence[model.index(t)] >= self.price]
+        ):
             return found
         inflation = np.ones(len(model))
         if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy

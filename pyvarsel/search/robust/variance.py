@@ -8,6 +8,7 @@ from scipy.linalg import blas, lapack
 from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.linalg.factored import Factored
+from pyvarsel.linalg.kernels import standardise
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.sparse import Sparse
@@ -29,18 +30,17 @@ def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
     ranked = ranked[X.squares[ranked] > 0]
     count = min(enough, len(ranked))
     columns = ranked[np.arange(count) * (len(ranked) - 1) // max(count - 1, 1)]
-    Z = X.store.take(columns).T
-    Z -= (problem.intercept * X.moments.mean[columns])[:, None]
-    Z *= (X.squares[columns] ** -0.5)[:, None]
+    Z = np.ascontiguousarray(X.store.take(columns).T)
+    standardise(Z, X.root, X.intercept)
     inverse = 1 / np.maximum(np.einsum("ji,ji->i", Z, Z), 1e-300)
-    if _sd(np.log(inverse / X.weights)) / 2 < settings.alike_sizes:
+    if _sd(np.log(inverse)) / 2 < settings.alike_sizes:
         return None
     factor = Z.dot(np.sign(Z[-1]) * np.sqrt(inverse))
     for _ in range(3):  # power iteration, in which every row counts alike
         factor = Z.dot(factor.dot(Z) * inverse)
         factor /= sqrt(factor.dot(factor))
     Z = blas.dger(-1.0, factor.dot(Z), factor, a=Z.T, overwrite_a=True).T
-    sizes = np.abs(Z, out=Z).sum(axis=0) * np.sqrt(X.weights)
+    sizes = np.abs(Z, out=Z).sum(axis=0)
     sizes = np.log(np.maximum(sizes, 0.2 * sizes.sum() / len(sizes) + 1e-300))
     return sizes - sizes.sum() / len(sizes) if _sd(sizes) > settings.alike_sizes else None
 
