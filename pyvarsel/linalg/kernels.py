@@ -215,8 +215,8 @@ def exchange(
 ) -> None:
     """The `rss` and change in rank if each term (column) enters after some directions (row) leave.
 
-    Those of row b have `loadings[b]` and `along[b]`, and their leaving adds `rise[b]` to the model's
-    `own` RSS and takes `lost[b]` from its rank.
+    Those of row b have `loadings[b]` and `along[b]`, and their leaving adds `rise[b]` to the
+    model's `own` RSS and takes `lost[b]` from its rank.
     """
     smaller = np.empty(len(remainder))
     for b in range(len(rss)):

@@ -11,7 +11,7 @@ from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.cholesky import backward, factor
 from pyvarsel.threads import interruptible
 
-_householder = interruptible(lapack.dgeqrf)
+_householder, _product = interruptible(lapack.dgeqrf), interruptible(np.dot)
 ALIASED = 1e-7  # R's lm: the share of a column's length that earlier columns must leave over
 
 
@@ -29,15 +29,31 @@ class QR:
         if k and (both[:, 0] == 1).all():
             self.shift[1:] = weights @ both[:, 1:] / weights.sum()
             both -= self.shift
-        self.root = np.sqrt(weights)[:, None]
-        self.X, self.R = both[:, :k], triangle(both * self.root)
-
+        self.X, self._both, self.root = both[:, :k], both, np.sqrt(weights)[:, None]
+        self.aliased, self.rank = np.zeros(k, bool), k
+        if np.ndim(y) == 0 and self._is_clear(weights):  # Newton's method then needs no R
+            return
         lengths = np.sqrt(np.vecdot(self.R.T, self.R.T))
         self.aliased = spanned(self.R[:, :k], least_left(lengths, self.shift * self.R[0, 0])[:k])
         if self.aliased.any():
             self.X = np.asfortranarray(self.X[:, ~self.aliased])
             self.R = triangle(self.R[:, np.append(~self.aliased, True)])
-        self.rank = self.X.shape[1]
+            self.rank = self.X.shape[1]
+
+    @cached_property
+    def R(self) -> Matrix:
+        return triangle(self._both * self.root)
+
+    def _is_clear(self, weights: Vector) -> bool:
+        """Whether the Gram matrix shows that no column is near to being aliased, or constant."""
+        gram = _product(system := self._system(self._both[:, -1], weights), system.T)
+        varies = (gram.diagonal() >= gram.item(0) * 1e-20 * self.shift**2).all()
+        return bool(varies) and _solve_normal_equations(gram, np.empty(self.rank))
+
+    def _system(self, y: Vector, weights: Vector) -> Matrix:
+        system = np.empty((self.rank + 1, len(y)))
+        _weigh(self.X.T, y, weights, system)
+        return system
 
     def least_squares(self) -> Vector:
         coef = back_solve(self.R)
@@ -49,9 +65,8 @@ class QR:
 
         The normal equations are several times quicker, and serve if they lose few digits.
         """
-        system, coef = np.empty((self.rank + 1, len(y))), np.empty(self.rank)
-        _weigh(self.X.T, y, weights, system)
-        if _solve_normal_equations(system.dot(system.T), coef):
+        system, coef = self._system(y, weights), np.empty(self.rank)
+        if _solve_normal_equations(_product(system, system.T), coef):
             return coef
         return back_solve(_householder(system.T, lwork=32 * len(system), overwrite_a=True)[0])
 

@@ -24,7 +24,7 @@ def inverse_link(link: int, eta: float) -> tuple[float, float, float]:
 def linearise(
     link: int, low: float, high: float, y: Vector, weights: Vector, eta: Vector, out: Matrix
 ) -> None:
-    """The working residuals and then weights, at one `eta` or at several in a row, within bounds."""
+    """The working residuals and weights at one `eta`, or at several in a row, within bounds."""
     for first in range(0, len(eta), len(y)):
         for i in range(len(y)):
             at = eta[first + i]
