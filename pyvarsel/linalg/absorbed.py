@@ -119,11 +119,11 @@ class Absorbed(LeastSquares):
         return SparseQR(beside([np.ones((X.n, int(X.intercept))), Z]), X.weights)
 
     @cached_property
-    def basis(self) -> Any:  # type: ignore[override]
+    def basis(self) -> Any:
         return CentredBasis(self.qr.basis, self.qr.root * self.data.X.intercept)
 
     @cached_property
-    def residual(self) -> Vector:  # type: ignore[override]
+    def residual(self) -> Vector:
         residual = self.data.y
         for _ in range(2):  # the second pass removes the rounding of the first
             residual = residual - (self.basis @ residual) @ self.basis

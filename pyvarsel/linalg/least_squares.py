@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -90,10 +89,13 @@ class LeastSquares:
         loadings = self.leaving.reshape(k * d, rank).dot(loadings).reshape(k, d, loadings.shape[1])
         return self._exchanged(loadings, self.lost, *self.losses)
 
-    def _exchanged(self, loadings: Matrix, *leaving: Any) -> tuple[Matrix, Indices]:
-        rss = np.empty((len(loadings), self.data.n_terms))
+    def _exchanged(
+        self, loadings: Matrix, along: Matrix, rise: Vector, lost: Indices
+    ) -> tuple[Matrix, Indices]:
+        data, leaving = self.data, (loadings, along, rise, lost)
+        rss = np.empty((len(loadings), data.n_terms))
         df = np.empty(rss.shape, np.intp)
-        kernels.exchange(self.remainder, loadings, *leaving, self.data.starts, self.rss, rss, df)
+        kernels.exchange(self.remainder, *leaving, data.starts, self.rss, rss, df)
         return self._barred(rss), df
 
     def eliminations(self, held: Collection[int]) -> Iterator[tuple[Terms, int, float]]:

@@ -27,8 +27,13 @@ class Criterion(ABC):
 
     def penalty(self, rank: int, size: int) -> float:
         """Each term's price, as if it were one column, and what its further columns add."""
-        penalty = size * log(self.n) + self.search(size)
+        if (penalty := self._by_size.get(size)) is None:
+            penalty = self._by_size[size] = size * log(self.n) + self.search(size)
         return penalty + self.further(rank - size) if rank > size else penalty
+
+    @cached_property
+    def _by_size(self) -> dict[int, float]:
+        return {}
 
     def search(self, size: int) -> float:
         """The search prices added up: about 2 log choose(p, size), and level past p / 2."""
@@ -60,12 +65,16 @@ class ExtendedBIC(Criterion):
     """
 
     def __call__(self, rss: float, rank: int, size: int) -> float:
-        explained = log(max(self.tss, self.floor) / max(rss, self.floor))
+        explained = self._log_tss - log(rss if rss > self.floor else self.floor)
         penalty = self.penalty(rank, size)
         chance = penalty / max(self.df - rank, 1)
         charge = min(explained, chance + self._charge)
         score = penalty - self.df * explained + min(size, rank) * charge
         return score + (rank - size) * min(explained / 2, charge) if rank > size else score
+
+    @cached_property
+    def _log_tss(self) -> float:
+        return log(max(self.tss, self.floor))
 
     @cached_property
     def _charge(self) -> float:

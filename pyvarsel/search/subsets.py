@@ -53,7 +53,7 @@ class Search:
         self.by_size: dict[int, Subset] = {}
         self.best = Subset(np.inf, (), np.inf, 0)
         self._polished: set[frozenset[int]] = set()
-        self._widest = 0
+        self._widest = 0  # of the searches that `widely` has made
         self._base_score = self._record(self.base)
 
     def meet(self, terms: Terms) -> None:
@@ -99,7 +99,7 @@ class Search:
         """Terms that matter only together show in the model that has them all, if there is one."""
         if self._holds_all:
             rss, n = self._full.removals()[0], self.criterion.n
-            self._polish(self._model(np.flatnonzero(rss > self._full.rss * n ** (1 / n))))
+            self._polish(self._pruned(np.flatnonzero(rss > self._full.rss * n ** (1 / n))))
 
     def most_f(self) -> float:
         """No term that is added to the base, in any company, has a larger F statistic."""
@@ -152,18 +152,26 @@ class Search:
 
     def _backward(self, model: LeastSquares, narrow: bool) -> LeastSquares:
         """Drop the weakest terms, down to the best size. Returns the last model that was fitted."""
-        members = model.members
-        for members, _, rss in model.eliminations(self.base.members):
-            self._note(members, rss, len(members))
-            if len(members) <= len(self.best.terms):
-                break
-        while (spare := len(members) - len(self.best.terms)) > 0:
-            weakest_first = [members[at] for at in self._rises(model).argsort(kind="stable")]
+        while (spare := len(model.members) - len(self.best.terms)) > 0:
+            weakest_first = [model.members[at] for at in self._rises(model).argsort(kind="stable")]
             if narrow and set(weakest_first[spare:]) == set(self.best.terms):
                 break  # the way back leads to the best model again
+            for members, _, rss in model.eliminations(self.base.members):
+                self._note(members, rss, len(members))
+                if len(members) <= len(self.best.terms):
+                    return model
             self._record(model := model.drop(weakest_first[0]))
-            members = model.members
         return model
+
+    def _pruned(self, members: Iterable[int]) -> LeastSquares:
+        """The model less its weakest terms, while dropping them pays and takes no refit."""
+        model = self._model(members)
+        members, score = model.members, self._record(model)
+        for fewer, _, rss in model.eliminations(self.base.members):
+            if (lower := self._note(fewer, rss, len(fewer))) >= score:
+                break
+            members, score = fewer, lower
+        return self._model(members, model)
 
     def _polish(self, model: LeastSquares) -> None:
         """Drop, add or swap one term at a time while that lowers the criterion."""

@@ -8,7 +8,6 @@ test stands for all three: the jackknife that leaves out a cluster at a time.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count
 from math import log
 from operator import itemgetter
 from typing import Self
@@ -109,20 +108,22 @@ class Descent:
         problem, model, spare = tests.problem, tests.model, tests.residual_df
         if tests.fit or model.rss <= model.data.floor or spare < 1:
             return tests
-        held, rss, terms, path = {*problem.keep, *entered}, model.rss, tests.terms, []
-        for rest, at, raised in model.eliminations(list(map(terms.index, held))):
-            statistic = (raised / rss - 1) * (spare + len(path))
+        held = list(map(tests.terms.index, {*problem.keep, *entered}))
+        terms, rss, statistics, path = list(tests.terms), model.rss, list[float](), []
+        for _, at, raised in model.eliminations(held):
+            statistic, rss = (raised / rss - 1) * (spare + len(path)), raised
             if statistic >= self.prices(len(terms) - len(problem.keep)):
                 break
-            rss, terms = raised, tuple(map(tests.terms.__getitem__, rest))
-            path.append((tests.terms[at], statistic, rss))
+            terms.remove(left := tests.terms[at])
+            statistics.append(statistic)
+            path.append((left, len(terms), tests.misfit_at(rss)))
         if not path:
             return tests
-        paid = evidence([each[1] for each in path], 1, np.arange(spare, spare + len(path)))
-        for size, (left, _, rss), each in zip(count(len(tests.terms) - 1, -1), path, paid.tolist()):
-            value = tests.misfit_at(rss) + self.prices.per_column * (size + problem.intercept)
+        paid = evidence(statistics, 1, np.arange(spare, spare + len(path))).tolist()
+        for (left, size, misfit), each in zip(path, paid, strict=True):
+            value = misfit + self.prices.per_column * (size + problem.intercept)
             self.steps.append(Step("descent", (), (left,), size, each, value))
-        return Tests(problem, terms, tests.dispersion_df)
+        return Tests(problem, tuple(terms), tests.dispersion_df)
 
     def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
         """With many rows, a GLM's idle terms hardly move the fit, and leave on one refit.
