@@ -13,6 +13,9 @@ from pyvarsel.threads import interruptible
 SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
 _CLEAR = 1e-5  # a share that cannot be rounding, even if nothing is pivoted
 _PANEL = 256  # columns factorised at a time: Ctrl-C is seen between panels
+_INFLATION = 10**4  # variance inflation factors that add up to less leave 12 digits
+
+product = interruptible(np.dot)
 
 
 def of(F: Any) -> Design:
@@ -75,6 +78,23 @@ def triangle(G: Matrix, squares: Vector, least: float = _CLEAR) -> tuple[Matrix,
             return lower, np.arange(len(G))
     L, pivots = root(G, squares)
     return L[pivots], pivots
+
+
+def repays(n: int, k: int) -> bool:
+    """Whether `k` columns of `n` rows are factorised faster through their Gram matrix."""
+    return 24 <= k <= n and n * k * k > 10**6
+
+
+def safe_root(V: Matrix) -> Matrix | None:
+    """L with L L' = V V', unless the rows of `V` are so alike that it would lose digits."""
+    G = product(V, V.T)
+    lengths = np.sqrt(G.diagonal())
+    scale = np.where(lengths > 0, lengths, 1)
+    G /= scale * scale[:, None]
+    np.fill_diagonal(G, 1)
+    lower, failed = lapack.dpotrf(G, lower=True)
+    safe = not failed and np.square(lapack.dtrtri(lower, lower=True)[0]).sum() < _INFLATION
+    return lower * lengths[:, None] if safe else None
 
 
 def quadratic_form(G: Matrix, x: Vector) -> float:

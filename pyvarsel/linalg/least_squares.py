@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.lazy import cached_property
-from pyvarsel.linalg import kernels
+from pyvarsel.linalg import gram, kernels
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.thin import inner
 
@@ -46,6 +46,12 @@ class LeastSquares:
             if not parent.full_rank:
                 rank = int(np.isin(parent.pivots, pivots[:done]).sum())
                 pivots = np.append(parent.pivots[:rank], pivots[done:])
+        if not rank and gram.repays(n, width):
+            known, columns = self._rows, data.columns[pivots]
+            if (root := gram.safe_root(columns)) is not None:
+                rank, inverse = width, lapack.dtrtri(root, lower=True)[0]
+                known[1 : rank + 1, :n] = gram.product(columns.T, inverse.T).T
+                known[1 : rank + 1, n : n + rank] = inverse
         self._figures = out = np.empty((3, room))
         rank, self.rss = kernels.fit(data.columns, data.y, pivots, known, rank, self._rows, out)
         self.rank, self.pivots, self.full_rank = rank, pivots[:rank], rank == width

@@ -9,9 +9,10 @@ from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.cholesky import backward, factor
+from pyvarsel.linalg.gram import product, repays, safe_root
 from pyvarsel.threads import interruptible
 
-_householder, _product = interruptible(lapack.dgeqrf), interruptible(np.dot)
+_householder = interruptible(lapack.dgeqrf)
 ALIASED = 1e-7  # R's lm: the share of a column's length that earlier columns must leave over
 
 
@@ -46,7 +47,7 @@ class QR:
 
     def _is_clear(self, weights: Vector) -> bool:
         """Whether the Gram matrix shows that no column is near to being aliased, or constant."""
-        gram = _product(system := self._system(self._both[:, -1], weights), system.T)
+        gram = product(system := self._system(self._both[:, -1], weights), system.T)
         varies = (gram.diagonal() >= gram.item(0) * 1e-20 * self.shift**2).all()
         return bool(varies) and _solve_normal_equations(gram, np.empty(self.rank))
 
@@ -66,7 +67,7 @@ class QR:
         The normal equations are several times quicker, and serve if they lose few digits.
         """
         system, coef = self._system(y, weights), np.empty(self.rank)
-        if _solve_normal_equations(_product(system, system.T), coef):
+        if _solve_normal_equations(product(system, system.T), coef):
             return coef
         return back_solve(_householder(system.T, lwork=32 * len(system), overwrite_a=True)[0])
 
@@ -120,7 +121,9 @@ def _solve_normal_equations(gram: Matrix, coef: Vector) -> bool:
 
 def triangle(A: Matrix) -> Matrix:
     """The square R of `A = QR`, with rows of zeros below if `A` is wide."""
-    k = A.shape[1]
+    n, k = A.shape
+    if repays(n, k) and (root := safe_root(A.T)) is not None:
+        return np.asfortranarray(root.T)
     packed = _householder(A, lwork=32 * k, overwrite_a=True)[0][:k]
     R = np.zeros((k, k), order="F")
     R[: len(packed)] = packed

@@ -114,7 +114,7 @@ class Standardised:
         """Each term's Gram matrix, flattened, one after another."""
         if len(self.columns) == self.n_terms:
             return np.vecdot(self.columns, self.columns)
-        if (self.widths == self.widths[0]).all():
+        if self.widths[0] < 8 and (self.widths == self.widths[0]).all():
             stack = self.columns.reshape(self.n_terms, self.widths[0], 1, -1)
             return np.vecdot(stack, stack.transpose(0, 2, 1, 3)).ravel()
         parts = (self.columns[start:end] for start, end in pairwise(self.starts.tolist()))

@@ -92,9 +92,8 @@ class Tests:
 
     @cached_property
     def is_regular(self) -> bool:
-        """Whether this is a GLM with a finite maximum, whose working problem is its quadratic."""
-        problem, fit = self.problem, self.fit
-        if not (fit and isinstance(problem.response, Glm)):
+        """Whether this is a GLM with a finite maximum, and no aliased column."""
+        if not (fit := self.fit):
             return False
         return fit.converged and self.model.full_rank and not (fit.separated or fit.aliased.any())
 
@@ -137,7 +136,8 @@ class Tests:
         assert self.fit
         problem, terms, known = self.problem, self.terms, self._smaller
         new = [at for at in which if at not in known]
-        if new and self.is_regular and not problem.columns.any_large(terms):
+        quadratic = isinstance(problem.response, Glm) and self.is_regular
+        if new and quadratic and not problem.columns.any_large(terms):
             known.update(dropped(problem.response, self.linear, terms, new))
         for at in (at for at in new if at not in known):
             known[at] = problem.fit(terms[:at] + terms[at + 1 :], self.fit.eta)

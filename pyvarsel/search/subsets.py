@@ -1,7 +1,6 @@
 """The best set of terms among those in memory."""
 
 from collections.abc import Callable, Iterable
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.problem import Problem
 from pyvarsel.search.beam import TIE, forward
+from pyvarsel.search.common_factor import factor_proxy
 from pyvarsel.search.criteria import Criterion
 from pyvarsel.search.settings import SearchSettings
 
@@ -76,7 +76,7 @@ class Search:
         if width <= self.settings.beam or not self._may_gain_by_width:
             return
         self._explore(self.base, width)
-        if (proxy := _factor_proxy(self.data, self.settings.common_factor)) is not None:
+        if (proxy := factor_proxy(self.data, self.settings.common_factor)) is not None:
             self._explore(self._model([proxy]), self.settings.beam if self.decisive else width // 2)
 
     @property
@@ -249,18 +249,3 @@ def _cheapest(rss: Vector, df: Indices, rank: int, cost: Vector) -> int:
         if value * (1 + TIE) < least:
             best, least = at, value
     return best
-
-
-def _factor_proxy(data: Standardised, least: float) -> int | None:
-    """The term most like the first principal component, if that runs through the columns.
-
-    Such a factor, a batch effect for instance, can mask every true term while it is itself not
-    correlated with the response. Paths that start from its best proxy see past it.
-    """
-    columns, factor = data.columns, data.y
-    for _ in range(4):  # power iteration, which is quick if the factor is strong enough to count
-        factor = columns.dot(factor).dot(columns)
-        factor /= sqrt(factor.dot(factor)) or 1
-    shares = columns.dot(factor) ** 2
-    strong = len(shares) and shares.max() * shares.mean() > least
-    return int(data.owner[shares.argmax()]) if strong else None

@@ -12,6 +12,7 @@ from pyvarsel.errors import SelectionWarning
 from pyvarsel.problem import Problem
 from pyvarsel.search import rounds
 from pyvarsel.search.criteria import ExtendedBIC
+from pyvarsel.search.dismissal import without_idle_factors
 from pyvarsel.search.evidence import Tests, evidence, ordinary
 from pyvarsel.search.ranking import marginal_scores, partial_r2, strongest
 from pyvarsel.search.settings import DEFAULTS, SearchSettings
@@ -19,7 +20,8 @@ from pyvarsel.search.shortlist import Shortlist, few_enough
 from pyvarsel.search.working import ErrorModel, Working
 from pyvarsel.selectors import by_clusters
 from pyvarsel.selectors.choice import Choice, Step, steps_through
-from pyvarsel.selectors.descent import Descent, Prices
+from pyvarsel.selectors.descent import Descent
+from pyvarsel.selectors.prices import Prices
 from pyvarsel.selectors.rivals import rivals
 from pyvarsel.selectors.second_look import SecondLook
 
@@ -139,11 +141,15 @@ def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
     terms = problem.with_margins(
         [*problem.keep, *(~problem.columns.constant).nonzero()[0].tolist()]
     )
-    linear = errors.plain if problem.response.is_linear else problem.linear(problem.response.y)
-    if not Tests(linear, terms).identified:
+    response = problem.response
+    linear = errors.plain if response.is_linear else problem.linear(response.varying())
+    if not (whole := Tests(linear, terms)).identified:
         return None
-    note = "There were too few terms to screen, so all of them formed the pool."
-    return _Pool(terms, errors(terms, searching=False), np.array(terms, np.intp), note)
+    terms, working = without_idle_factors(errors, whole)
+    note = "There were too few terms to screen, so all of them formed the pool"
+    if idle := len(whole.terms) - len(terms):
+        note += f", but for {idle} of many levels that showed no effect"
+    return _Pool(terms, working, np.array(terms, np.intp), f"{note}.")
 
 
 def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:

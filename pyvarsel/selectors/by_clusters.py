@@ -2,7 +2,7 @@
 
 from pyvarsel.arrays import Terms
 from pyvarsel.search.clusters import jackknife_evidence
-from pyvarsel.search.evidence import Tests
+from pyvarsel.search.evidence import Tests, evidence
 from pyvarsel.search.ranking import partial_r2, strongest
 from pyvarsel.search.settings import SearchSettings
 from pyvarsel.search.working import ErrorModel, Working
@@ -29,7 +29,7 @@ def second_look(errors: ErrorModel, price: float, terms: Terms) -> dict[int, flo
         fits = problem.max_terms is None or len(model) <= problem.max_terms
         # The clustered test of a term too wide for the clusters is missing, and cannot admit it.
         judged = 2 * problem.width([term]) <= problem.n_units
-        if fits and judged and shares[term] * working.linear.n > price / 2:
+        if fits and judged and evidence(shares[term] * working.linear.n, df[term]) > price / 2:
             found[term] = evidence_in_refit(errors, model)[term]
     best = max(found, key=found.__getitem__, default=None)
     return {} if best is None or found[best] < price else {best: found[best]}

@@ -8,62 +8,21 @@ test stands for all three: the jackknife that leaves out a cluster at a time.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from math import log
 from operator import itemgetter
-from typing import Self
 
 import numpy as np
 
 from pyvarsel.arrays import Terms
 from pyvarsel.likelihood.pool import Pool
 from pyvarsel.likelihood.profile import ceiling
-from pyvarsel.problem import Problem
+from pyvarsel.responses.joint import Joint
 from pyvarsel.search.clusters import jackknife_evidence
 from pyvarsel.search.evidence import Tests, evidence
 from pyvarsel.search.robust.influence import Influence, influence_of
 from pyvarsel.search.settings import SearchSettings
 from pyvarsel.search.working import Working
 from pyvarsel.selectors.choice import Step
-
-
-@dataclass(frozen=True)
-class Prices:
-    """The evidence that a term needs."""
-
-    n: float
-    candidates: int
-    aic: bool
-    by_f_test: bool
-    settings: SearchSettings
-
-    @classmethod
-    def of(cls, problem: Problem, criterion: str, settings: SearchSettings) -> Self:
-        response = problem.response
-        return cls(
-            response.size, problem.n_candidates, criterion == "aic", response.is_linear, settings
-        )
-
-    @property
-    def per_column(self) -> float:
-        return 2.0 if self.aic else log(self.n)
-
-    def __call__(self, size: int) -> float:
-        """In a model with `size` terms that were not forced in: log n, and the search's price.
-
-        Past half of the candidates the odds favour a term, and it pays just what BIC asks. By
-        Bartlett's factor, that is less than log n on the scale of an F test.
-        """
-        if self.aic:
-            return 2.0
-        if self.by_f_test and 2 * size > self.candidates + 1:
-            return max(log(self.n) * (1 - (size + 1.5) / self.n), 2)
-        return log(self.n) + self.settings.search_price(self.candidates, size)
-
-    @property
-    def second_look(self) -> float:
-        """It is a second search, so each of its terms pays as the first of a search does."""
-        search = self.settings.search_price(self.candidates, 1)
-        return log(self.n) + search + self.settings.charge(self.n, self.candidates)
+from pyvarsel.selectors.prices import Prices
 
 
 @dataclass
@@ -109,7 +68,8 @@ class Descent:
         if tests.fit or model.rss <= model.data.floor or spare < 1:
             return tests
         held = list(map(tests.terms.index, {*problem.keep, *entered}))
-        terms, rss, statistics, path = list(tests.terms), model.rss, list[float](), []
+        terms, rss = list(tests.terms), model.rss
+        statistics, path = list[float](), list[tuple[int, int, float]]()
         for _, at, raised in model.eliminations(held):
             statistic, rss = (raised / rss - 1) * (spare + len(path)), raised
             if statistic >= self.prices(len(terms) - len(problem.keep)):
@@ -132,9 +92,11 @@ class Descent:
         the mean. It may still move far in a few rows, so the refit must bear them out: each term
         must fall short even if given all the deviance that they missed.
         """
+        problem, rough, path = tests.problem, tests, []
         if not (tests.fit and tests.is_regular):
             return tests
-        problem, rough, path = tests.problem, tests, []
+        if isinstance(problem.response, Joint) and not problem.columns.any_large(tests.terms):
+            return tests  # its working problem is rough, and its refits are cheap
         most = tests.misfit + self.settings.wald_move**2 * tests.linear.response.weights.sum()
         while order := _weakest_first(rough, entered):
             at, price = order[0], self.prices(len(rough.terms) - len(problem.keep))

@@ -62,9 +62,9 @@ def test_leaving_out_the_best_row_agrees_with_a_refit():
     X, y = drawn.X, drawn.y
     X[5, 2], y[5] = 12, 35
     rows, _, without = Influence(prepare(X, y).problem, (0, 1, 2)).without_best_row
-    t = sm.OLS(np.delete(y, 5), sm.add_constant(np.delete(X, 5, axis=0))).fit().tvalues[3]
+    refit = sm.OLS(np.delete(y, 5), sm.add_constant(np.delete(X, 5, axis=0))).fit()
     assert rows[2] == 5
-    assert stats.chi2.sf(without[2], 1) == pytest.approx(2 * stats.t.sf(abs(t), 36), rel=1e-4)
+    assert stats.chi2.sf(without[2], 1) == pytest.approx(refit.pvalues[3], rel=1e-6)
 
 
 @pytest.mark.parametrize(("df", "rest"), [(1, 8), (29, 30), (4, np.inf)])
