@@ -13,8 +13,12 @@ def without_idle_factors(errors: ErrorModel, whole: Tests) -> tuple[Terms, Worki
     score test beside those that remain. The first finds factors that matter only together.
     """
     problem, least = errors.problem, errors.settings.dismissal
-    large = problem.columns.large.intersection(whole.terms)
-    idle = {t for t in large if whole.wald[whole.terms.index(t)] < least**2} - set(problem.keep)
+    widths, fewest = (
+        problem.columns.widths,
+        max(errors.settings.dismissed_work / problem.n, 9) ** 0.5,
+    )
+    large = (at for at, term in enumerate(whole.terms) if widths[term] > fewest)
+    idle = {whole.terms[at] for at in large if whole.wald[at] < least**2} - set(problem.keep)
     while True:
         terms = problem.with_margins(set(whole.terms) - idle)
         working = errors(terms, searching=False)

@@ -32,6 +32,7 @@ class SearchSettings:
     # The shortlist
     unscreened: int = 20  # so few terms can all form the pool
     dismissal: float = 2  # the z that a large factor needs to join them; any price is far higher
+    dismissed_work: float = 5e6  # the n k² of a factor that is large enough for that test to repay
     shortest: int = 100  # a shorter shortlist saves no time beside the pass over X
     longest: int = 2000  # a longer one costs more than a further round
     depth: float = 3e6  # over n², how far down chance can rank a true term among `longest`

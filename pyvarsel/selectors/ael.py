@@ -148,7 +148,7 @@ def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
     terms, working = without_idle_factors(errors, whole)
     note = "There were too few terms to screen, so all of them formed the pool"
     if idle := len(whole.terms) - len(terms):
-        note += f", but for {idle} of many levels that showed no effect"
+        note += f", but for {idle} of many columns that showed no effect"
     return _Pool(terms, working, np.array(terms, np.intp), f"{note}.")
 
 

@@ -64,3 +64,33 @@ def test_a_large_model_has_statsmodels_t_statistics():
     model, fit = problem.least_squares(tuple(range(105))), sm.OLS(y, sm.add_constant(X)).fit()
     assert model.losses[0] / fit.scale == pytest.approx(fit.tvalues[1:] ** 2)
     assert model.lost[:, 0] / fit.scale**0.5 == pytest.approx(fit.tvalues[1:])
+
+
+def single_columns(X, y):
+    weights = np.ones(len(y))
+    return Problem(response(y, weights), Columns(Dense(X), np.arange(X.shape[1] + 1), weights))
+
+
+@pytest.mark.parametrize("common", [0, 1000])
+@pytest.mark.parametrize("seed", range(4))
+def test_elimination_drops_the_least_t_statistic_each_time(seed, common):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 9)) + common * rng.normal(size=(40, 1))
+    y, left = X[:, 3] - X[:, 4] + rng.normal(size=40), rng.permutation(9).tolist()
+    problem, held = single_columns(X, y), left[2]
+    for members, term, rss in LeastSquares(problem.standardised(range(9)), left).eliminations(
+        [held]
+    ):
+        sizes = dict(zip(left, abs(sm.OLS(y, problem.matrix(left)).fit().tvalues[1:]), strict=True))
+        left.remove(weakest := min(set(left) - {held}, key=sizes.get))
+        assert (members, term, rss) == (tuple(left), weakest, refit(problem, left)[0])
+    assert left == [held]
+
+
+@pytest.mark.parametrize("common", [0, 3, 1e4])
+def test_many_columns_keep_their_digits_however_alike(common):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 40)) + common * rng.normal(size=(2000, 1))
+    model = single_columns(X, X[:, 0] - X[:, 1]).least_squares(tuple(range(40)))
+    assert model.basis @ model.basis.T == pytest.approx(np.eye(40), abs=1e-12)
+    assert model.rss <= model.data.floor

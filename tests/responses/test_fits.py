@@ -169,3 +169,14 @@ def test_firth_adds_a_half_to_each_cell_of_a_table():
     assert_allclose(np.cumsum(logistic.coef), np.log([0.5 / 6.5, 9.5 / 0.5]), atol=1e-7)
     counts = response(2 * group, family=Poisson).finite_fit(with_ones(group))
     assert_allclose(np.cumsum(counts.coef), np.log([0.5 / 6, 18.5 / 9]), atol=1e-7)
+
+
+@pytest.mark.parametrize("common", [0, 3, 1e4])
+def test_a_large_least_squares_fit_is_statsmodels(common):
+    rng = np.random.default_rng(0)
+    Z = with_ones(rng.normal(size=(2000, 40)) + common * rng.normal(size=(2000, 1)))
+    y, weights = Z[:, 1] - Z[:, 2] + rng.normal(size=2000), rng.uniform(0.5, 2, 2000)
+    expected = sm.WLS(y, Z, weights).fit(method="qr")
+    assert_allclose(regress(Z, y, weights, np.zeros(2000)).coef, expected.params, atol=1e-10)
+    errors = np.linalg.norm(np.linalg.pinv(Z * np.sqrt(weights)[:, None]), axis=1)
+    assert_allclose(QR(Z, weights).standard_errors(), errors, 1e-10)

@@ -66,3 +66,14 @@ def test_a_descent_by_walds_test_follows_the_deviance():
         expected = deviance + (len(columns) + 1) * np.log(20_000)
         assert fit.path["BIC"][step.Index] == pytest.approx(expected, abs=0.01)
     assert fit.path["BIC"].iloc[-1] == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_term_that_walds_test_understates_does_not_leave_by_it():
+    """Its few rows have a huge expected count and all but no event: the Hauck-Donner effect."""
+    X, y, offset = drawn("poisson", 4000, [0.5, 0, 0, 0, 0])
+    X[:, 1] = np.arange(4000) < 4
+    y[:4], offset[:4] = [0.02, 0, 0, 0], 2.5
+    whole, less = (refit("poisson", sm.add_constant(X[:, :k]), y, offset) for k in (2, 1))
+    assert whole.tvalues[2] ** 2 < np.log(4000) / 2 < 50 < less.deviance - whole.deviance
+    path = pv.isis_ael(X, y, family="poisson", offset=offset).path
+    assert set(path.left[path.stage == "descent"]) == {"x2", "x3", "x4"}

@@ -10,6 +10,7 @@ import pyvarsel as pv
 from pyvarsel.inputs.prepare import prepare
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.search.beam import forward
+from pyvarsel.search.common_factor import factor_proxy
 from pyvarsel.search.criteria import ExtendedBIC
 from pyvarsel.search.evidence import evidence
 from pyvarsel.search.ranking import partial_r2
@@ -17,6 +18,7 @@ from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.robust.score_function import Score, centre_and_scale
 from pyvarsel.search.robust.variance import error_spread
 from pyvarsel.search.settings import DEFAULTS
+from pyvarsel.search.subsets import Search
 
 
 def problem(seed=0, **settings):
@@ -121,3 +123,38 @@ def test_of_identical_terms_the_beam_takes_the_first():
         prepare(np.hstack([drawn.X, 3 * drawn.X]), drawn.y).problem.standardised(range(12)), []
     )
     assert max(max(terms) for terms, _, _ in forward(start, 4, np.ones(7))) < 6
+
+
+def test_the_proxy_is_the_column_nearest_to_the_common_factor():
+    rng = np.random.default_rng(0)
+    factor, noise, y = rng.normal(size=(60, 1)), rng.normal(size=(60, 200)), rng.normal(size=60)
+    noise[:, 17] /= 10
+    shared, alone = (
+        prepare(X, y).problem.standardised(range(200)) for X in (factor + noise, noise)
+    )
+    assert factor_proxy(shared, DEFAULTS.common_factor) == 17
+    assert factor_proxy(alone, DEFAULTS.common_factor) is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_added_term_has_a_larger_f_statistic_than_the_bound(seed):
+    drawn, design = problem(seed, n=30, p=6, k=3, rho=0.9)
+    bound = Search(design, design.shortlist(np.arange(6)), ExtendedBIC, DEFAULTS, (0,)).most_f()
+    models = (c for size in range(1, 6) for c in combinations(range(1, 6), size))
+    fits = (sm.OLS(drawn.y, sm.add_constant(drawn.X[:, [0, *c]])).fit() for c in models)
+    assert max(max(fit.tvalues[2:] ** 2) for fit in fits) <= bound < np.inf
+
+
+def test_a_linear_descent_shows_the_f_tests_and_bic_of_statsmodels():
+    drawn, _ = problem(n=60, p=10, k=2)
+    path, left = pv.isis_ael(drawn.X, drawn.y, robust=False).path, list(range(10))
+    fit = whole = sm.OLS(drawn.y, sm.add_constant(drawn.X)).fit()
+    assert len(path) > 5
+    for step in path[1:].itertuples():
+        at = fit.pvalues[1:].argmax()
+        assert (step.left, stats.chi2.sf(step.statistic, 1)) == (
+            f"x{left.pop(at)}",
+            pytest.approx(fit.pvalues[1 + at]),
+        )
+        fit = sm.OLS(drawn.y, sm.add_constant(drawn.X[:, left])).fit()
+        assert path.BIC[step.Index] - path.BIC[0] == pytest.approx(fit.bic - whole.bic)
