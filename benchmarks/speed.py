@@ -4,6 +4,7 @@ python benchmarks/speed.py [--cpu] [peers growth formula startup file]
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -116,11 +117,15 @@ def startup(args):
 
         command = "-m", "pyvarsel", table, "turnover ~ ."
         yardstick = seconds(lambda: run("-c", "import statsmodels.api"), 5)
-        first, later = seconds(lambda: run(*command), 0), seconds(lambda: run(*command), 5)
+        times = {"`import statsmodels.api`": yardstick}
+        times["Restaurant, first run"] = seconds(lambda: run(*command), 0)
+        times["Restaurant, later runs"] = seconds(lambda: run(*command), 5)
+        shutil.rmtree(cache)
+        wide = "import pyvarsel as pv; d = pv.simulate('t3'); pv.isis_ael(d.X, d.y).summary()"
+        times["`t3`, which needs the whole search, first run"] = seconds(lambda: run("-c", wide), 0)
     header("Command", "Time", "Ratio")
-    row("`import statsmodels.api`", duration(yardstick), "")
-    row("Restaurant, first run", duration(first), f"{first / yardstick:.1f}")
-    row("Restaurant, later runs", duration(later), f"{later / yardstick:.1f}")
+    for label, time in times.items():
+        row(label, duration(time), f"{time / yardstick:.1f}")
 
 
 def file(args, n=5000, p=400_000):

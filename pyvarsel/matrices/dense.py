@@ -16,6 +16,7 @@ from pyvarsel.threads import THREADS, threaded
 Tile = tuple[slice, slice]
 
 SMALL = 2**18  # cells whose copy in column order costs less than a search's gathering
+UNCACHED = 2**22  # cells that are gathered as fast as a copy of them is copied
 CONVERTED = 2**18  # cells in a tile that must be copied to float64: it stays in the cache
 IN_PLACE = 2**25  # cells in a tile that is read where it lies: Ctrl-C is seen between tiles
 THREADED = 2**21  # fewer cells than this do not repay starting threads
@@ -57,6 +58,8 @@ class Dense(Store):
             return self.matrix.T.take(columns, axis=0).T
         if not len(columns):
             return np.empty((n, 0))
+        if len(columns) >= p and n * p > UNCACHED:
+            return self._gather(columns).T
         if self._kept is None or len(self._kept[0]) < p <= 2 * len(columns):
             first = np.arange(p) if n * p <= SMALL or p <= 2 * len(columns) else np.sort(columns)
             self._kept = first, self._gather(first)

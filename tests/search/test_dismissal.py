@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import pyvarsel as pv
 
@@ -56,7 +57,9 @@ def test_factors_that_matter_only_together_stay():
 
 
 def test_factors_that_stand_in_for_each_other_stay():
-    data = DATA.assign(y=DATA.y + np.random.default_rng(1).normal(size=N) * 4)
+    data = DATA.assign(y=DATA.y + np.random.default_rng(1).normal(size=N) * 8)
+    both, one = (smf.ols(f"y ~ x + moved{more}", data).fit() for more in (" + a", ""))
+    assert both.compare_f_test(one)[1] > 0.05
     assert pv.isis_ael("y ~ x + a + moved", data).details["pool"] == ["x", "a", "moved"]
 
 

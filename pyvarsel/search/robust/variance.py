@@ -8,13 +8,15 @@ from scipy.linalg import blas, lapack
 from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
 from pyvarsel.linalg.factored import Factored
-from pyvarsel.linalg.kernels import standardise
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.sparse import Sparse
+from pyvarsel.matrices.store import Store
 from pyvarsel.problem import Problem
 from pyvarsel.search.robust.score_function import centre_and_scale, median
 from pyvarsel.search.settings import SearchSettings
+
+_GLANCE = 5000  # rows that measure the spread of their sizes to within 2%
 
 
 def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
@@ -30,17 +32,28 @@ def row_sizes(problem: Problem, settings: SearchSettings) -> Vector | None:
     ranked = ranked[X.squares[ranked] > 0]
     count = min(enough, len(ranked))
     columns = ranked[np.arange(count) * (len(ranked) - 1) // max(count - 1, 1)]
-    Z = np.ascontiguousarray(X.store.take(columns).T)
-    standardise(Z, X.root, X.intercept)
-    inverse = 1 / np.maximum(np.einsum("ji,ji->i", Z, Z), 1e-300)
-    if _sd(np.log(inverse)) / 2 < settings.alike_sizes:
+
+    def read(store: Store, root: Vector) -> tuple[Matrix, Vector, float]:
+        """The standardised columns, the inverse of each row's square, and the sd of log sizes."""
+        Z = store.take(columns).T
+        Z -= (problem.intercept * X.moments.mean[columns])[:, None]
+        Z *= (X.squares[columns] ** -0.5)[:, None]
+        inverse = 1 / np.maximum(np.einsum("ji,ji->i", Z, Z), 1e-300)
+        return Z, inverse, _sd(np.log(inverse / root**2)) / 2
+
+    if X.n > 2 * _GLANCE:
+        some = np.arange(0, X.n, X.n // _GLANCE)
+        if read(X.store.rows(some), X.root[some])[2] < 0.9 * settings.alike_sizes:
+            return None
+    Z, inverse, spread = read(X.store, X.root)
+    if spread < settings.alike_sizes:
         return None
     factor = Z.dot(np.sign(Z[-1]) * np.sqrt(inverse))
     for _ in range(3):  # power iteration, in which every row counts alike
         factor = Z.dot(factor.dot(Z) * inverse)
         factor /= sqrt(factor.dot(factor))
     Z = blas.dger(-1.0, factor.dot(Z), factor, a=Z.T, overwrite_a=True).T
-    sizes = np.abs(Z, out=Z).sum(axis=0)
+    sizes = np.abs(Z, out=Z).sum(axis=0) * X.root
     sizes = np.log(np.maximum(sizes, 0.2 * sizes.sum() / len(sizes) + 1e-300))
     return sizes - sizes.sum() / len(sizes) if _sd(sizes) > settings.alike_sizes else None
 
