@@ -111,10 +111,13 @@ class Joint(Response):
                 return Fit(coef + step, none, moved, deviance - gain)
             if longest > (most := 10 + np.ptp(eta)):  # far out, the information is all but 0
                 moved = self.predictor(X, coef + (step := step * most / longest))
-            for _ in range(30):
-                if (after := self.derivatives(X, moved))[0] <= deviance + 1e-12 * abs(deviance):
-                    break
-                moved = self.predictor(X, coef + (step := step / 2))
+            bound = deviance + 1e-12 * abs(deviance)
+            if not (after := self.derivatives(X, moved))[0] <= bound:
+                for _ in range(30):
+                    moved = self.predictor(X, coef + (step := step / 2))
+                    if self.deviance(moved) <= bound:
+                        break
+                after = self.derivatives(X, moved)
             if longest > 0.1 and not deviance - after[0] > 1e-7 * tiny:
                 return Fit(coef, none, eta, deviance, separated=True)  # rows run on, for no gain
             coef, eta, (deviance, score, information) = coef + step, moved, after

@@ -80,14 +80,16 @@ class Multinomial(RelativeWeights, Joint):
         return qr.orthonormal / np.sqrt(self.weights)[:, None], qr.covariance_root(), qr.aliased
 
     def derivatives(self, X: Matrix, eta: Matrix) -> tuple[float, Vector, Matrix]:
-        logs, counts, (n, k) = _log_probabilities(eta), self._observed * self.weights, X.shape
+        logs, counts, k = _log_probabilities(eta), self._observed * self.weights, X.shape[1]
         p, root = np.exp(logs[1:]), X.T * np.sqrt(self.weights)
-        spread = (p[:, None, :] * root).reshape(-1, n)
+        score = (counts[1:] - p * self.weights) @ X
+        if (certain := logs.max(axis=0) == 0).any():  # such rows add only rounding
+            p, root = p.compress(~certain, axis=1), root.compress(~certain, axis=1)
+        spread = (p[:, None, :] * root).reshape(len(p) * k, root.shape[1])
         information, blocks = -(spread @ spread.T), spread @ root.T
         for a in range(self.predictors):
             own = slice(a * k, (a + 1) * k)
             information[own, own] += blocks[own]
-        score = (counts[1:] - p * self.weights) @ X
         return -2 * float(np.vdot(counts, logs)), score.ravel(), information
 
     def prior_score(self, X: Matrix, eta: Matrix, root: Matrix) -> Vector:

@@ -8,7 +8,8 @@ logit and log links a weight changes no faster than its linear predictor, and co
     a drop raises it by at least S / (1 + max |d|),        always
     an addition lowers it by at most the deviance of mu + V(mu) d from mu, if those are valid means
 
-So a term whose bound is worse than another's refit cannot be the best move.
+So a term whose bound is worse than another's refit cannot be the best move. Rows that a fit
+separates can only add to another's deviance, so bounds on the other rows hold for all.
 """
 
 from __future__ import annotations
@@ -87,10 +88,19 @@ class Refitted:
 
     def _bounds(self, terms: Terms, sign: int) -> tuple[Vector, Matrix]:
         """The least that each move can add to AIC, and a step towards its linear predictor."""
-        if self.k is None or not terms or (linearised := self._linearised) is None:
-            least = self.k - self.fit.deviance if self.k is not None and sign > 0 else -np.inf
-            return np.full(len(terms), least), np.zeros(len(terms))
-        model, weights = linearised
+        if self.k is not None and terms and (regular := self._regular) is not None:
+            rise, df, steps = regular._rises(terms, sign)
+            if regular is not self:
+                rise += regular.fit.deviance - self.fit.deviance
+                df = df if sign > 0 else self.problem.columns.widths[list(terms)]
+                steps = np.zeros(len(terms))
+            return np.where(df > 0, rise + sign * self.k * df, -np.inf), steps
+        least = self.k - self.fit.deviance if self.k is not None and sign > 0 else -np.inf
+        return np.full(len(terms), least), np.zeros(len(terms))
+
+    def _rises(self, terms: Terms, sign: int) -> tuple[Vector, Indices, Matrix]:
+        """The least that each move adds to the deviance, its df, and its step."""
+        model, weights = self._linearised
         steps = _entering(model, terms) if sign > 0 else _leaving(model, terms)
         df = (model.additions() if sign > 0 else model.removals())[1][list(terms)]
         squares = steps**2
@@ -100,7 +110,7 @@ class Refitted:
         rise, far = -sign * statistic - np.vecdot(squares, sizes), longest > 1
         rise[far] = -self._most_gain(steps[far]) if sign > 0 else (statistic / (1 + longest))[far]
         steps[far] = 0  # these can overshoot
-        return np.where(df > 0, rise + sign * self.k * df, -np.inf), steps
+        return rise, df, steps
 
     def _most_gain(self, steps: Matrix) -> Vector:
         response = self.problem.response
@@ -109,14 +119,24 @@ class Refitted:
         gains = replace(response, y=moved).deviances(mu) @ response.weights
         return np.where((response.variance(moved) >= 0).all(axis=1), gains, self.fit.deviance)
 
+    @property
+    def _regular(self) -> Refitted | None:
+        """This fit, or under separation that of the other rows, if its bounds can be relied on."""
+        model, response = self, self.problem.response
+        if self.fit.separated and not self.fit.aliased.any():
+            rows = np.flatnonzero(response.working(self.fit.eta)[1] > 1e-8 * response.weights)
+            if self.fit.deviance and len(rows) > self.rank + 1:
+                rest = self.problem.subsample(rows)
+                model = Refitted(rest, self.members, self.k, self.fit.eta[rows])
+        sound = model.fit.converged and not model.fit.separated
+        return model if sound and model._linearised[0].rank == model.rank else None
+
     @cached_property
-    def _linearised(self) -> tuple[LeastSquares, Vector] | None:
-        """The weighted least squares that matches this fit, if it can be relied on."""
-        if self.fit.separated or not self.fit.converged:
-            return None
+    def _linearised(self) -> tuple[LeastSquares, Vector]:
+        """The weighted least squares that matches this fit, and its weights."""
         working = self.problem.linearised(self.fit)
         model = fitted(working.standardised(range(working.n_terms)), self.members)
-        return (model, working.response.weights) if model.rank == self.rank else None
+        return model, working.response.weights
 
 
 def _entering(model: LeastSquares, terms: Terms) -> Matrix:

@@ -45,10 +45,18 @@ def rivals(
 
 
 def _refitted(tests: Tests, at: int, proposed: Terms, settings: SearchSettings) -> Terms:
-    """The working response proposes a GLM's rivals, and the deviance decides."""
-    others, proposed = tests.terms[:at] + tests.terms[at + 1 :], proposed[: settings.most_rivals]
+    """Score tests order the proposed rivals. The deviance decides, until a few in a row fail."""
+    problem, others = tests.problem, tests.terms[:at] + tests.terms[at + 1 :]
     least = max(tests.exact([at])[0] - settings.rival, settings.rival_floor)
-    (smaller,) = tests.smaller([at])
-    fits = [tests.problem.fit(tuple(sorted((*others, t))), smaller.eta) for t in proposed]
-    paid = tests.between(fits, [smaller])
-    return tuple(proposed[i] for i in (-paid).argsort(kind="stable") if paid[i] > least)
+    (smaller,), found, failures = tests.smaller([at]), dict[int, float](), 0
+    if len(proposed) > settings.refitted and not smaller.separated:
+        data = problem.linearised(smaller).shortlist(np.array(others + proposed))
+        rss = fitted(data, data.local(others)).additions()[0][data.local(proposed)]
+        proposed = tuple(np.take(proposed, rss.argsort(kind="stable")).tolist())
+    for term in proposed[: settings.most_rivals]:
+        fit = problem.fit(tuple(sorted((*others, term))), smaller.eta)
+        if (paid := tests.between([fit], [smaller]).item()) > least:
+            found[term], failures = paid, 0
+        elif (failures := failures + 1) == settings.refitted:
+            break
+    return tuple(sorted(found, key=found.__getitem__, reverse=True))

@@ -77,3 +77,16 @@ def test_a_term_that_walds_test_understates_does_not_leave_by_it():
     assert whole.tvalues[2] ** 2 < np.log(4000) / 2 < 50 < less.deviance - whole.deviance
     path = pv.isis_ael(X, y, family="poisson", offset=offset).path
     assert set(path.left[path.stage == "descent"]) == {"x2", "x3", "x4"}
+
+
+def test_the_rivals_of_a_glm_are_those_that_refitting_every_column_finds():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 1)) + rng.normal(size=(300, 40)) * np.linspace(0.05, 1, 40)
+    y, zeros = 1.0 * (1.5 * X[:, 0] > rng.logistic(size=300)), np.zeros(300)
+    fit = pv.isis_ael(X, y, family="binomial")
+    deviances = np.array([refit("binomial", sm.add_constant(x), y, zeros).deviance for x in X.T])
+    best, *others = (
+        f"x{j}" for j in deviances.argsort()[: (deviances < deviances.min() + 6).sum()]
+    )
+    assert len(others) > 3
+    assert fit.rivals == {best: others}

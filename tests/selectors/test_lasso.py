@@ -285,3 +285,22 @@ def test_a_kept_gram_matrix_gives_newtons_path(family, monkeypatch):
     assert_optimal(fit, X, y, family)
     monkeypatch.setattr("pyvarsel.selectors.lasso.working_set.COSTLY", np.inf)
     pd.testing.assert_frame_equal(fit.path, pv.lasso(X, y, folds=3, family=family).path, rtol=1e-7)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", MEANS)
+def test_tall_sparse_columns_give_the_path_of_dense_ones(family):
+    X, y = thin(2000, 60, family)
+    ours, dense = (pv.lasso(each, y, folds=3, family=family) for each in (sparse.csr_array(X), X))
+    assert_allclose(ours.path["cvm"], dense.path["cvm"], rtol=1e-7)
+    X[:, 2] -= 1e4 - 3
+    assert_optimal(pv.lasso(sparse.csr_array(X), y, lam=0.01, family=family), X, y, family)
+
+
+@pytest.mark.filterwarnings("error")
+def test_descent_takes_over_tall_sparse_columns_that_cannot_be_dense(monkeypatch):
+    monkeypatch.setattr("pyvarsel.selectors.lasso.working_set.DENSE", 0)
+    monkeypatch.setattr("pyvarsel.selectors.lasso.gram.Reweighted.minimise", lambda *_: False)
+    X, y = thin(2000, 60, "binomial")
+    X[:, 2] -= 1e4 - 3
+    assert_optimal(pv.lasso(sparse.csr_array(X), y, lam=0.01, family="binomial"), X, y, "binomial")

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import pyvarsel as pv
 from pyvarsel.inputs.prepare import prepare
+from pyvarsel.problem import Problem
 
 
 def noise(n, names, seed=0):
@@ -153,3 +154,21 @@ def test_a_deferred_trace_is_that_of_the_data_as_it_was():
     fit = pv.step(X, y, family="binomial")
     X[:], y[:] = 0, 0
     assert pickle.loads(pickle.dumps(fit)).details == fit.details == expected
+
+
+@pytest.mark.filterwarnings("ignore::pyvarsel.SelectionWarning")
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("seed", range(6))
+def test_bounds_hold_beside_a_level_without_events(family, seed, monkeypatch):
+    rng, n = np.random.default_rng(seed), 300
+    d = pd.DataFrame(rng.normal(size=(n, 8)), columns=list("abcdefgh"))
+    d = d.assign(level=rng.choice(list("pqrrrrrsss"), n), rare=1.0 * (np.arange(n) < 2))
+    eta = np.where((d.level == "q") | (d.rare == 1), -99, d.a + 0.4 * d.b + 0.2 * d.c)
+    d["y"] = rng.poisson(np.exp(eta)) if family == "poisson" else eta > rng.logistic(size=n)
+    options = {"family": family, "direction": ["backward", "forward", "both"][seed % 3]}
+    fits, fit, paths = [], Problem.fit, []
+    monkeypatch.setattr(Problem, "fit", lambda *given: fits.append(len(paths)) or fit(*given))
+    for flag in False, True:
+        paths.append(pv.step("y ~ .", d, trace=flag, **options).path)
+    pd.testing.assert_frame_equal(*paths, rtol=0, atol=1e-6)
+    assert fits.count(0) < fits.count(1)

@@ -10,10 +10,17 @@ import math
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, dense, scaled
 from pyvarsel.compiled import kernel
+from pyvarsel.linalg import gram
 from pyvarsel.linalg.cholesky import backward, forward
 from pyvarsel.selectors.lasso.active_set import Outcome, residuals_at
+
+
+def products(ZT: Design, weights: Vector) -> Matrix:
+    """The weighted Gram matrix of the rows of `ZT`."""
+    Z = scaled(ZT.T, np.sqrt(weights))
+    return Z.T @ Z if isinstance(Z, np.ndarray) else np.ascontiguousarray(dense(gram.of(Z)))
 
 
 class Gram:
@@ -21,11 +28,9 @@ class Gram:
 
     momentum = 0.0  # it must start on the support that it has factored
 
-    def __init__(self, ZT: Matrix, y: Vector, weights: Vector, free: int) -> None:
-        root = np.sqrt(weights)
-        rows = ZT * root
-        self.G, self.c, self.free = rows @ rows.T, rows @ (y * root), free
-        self.L, self.support, self.size = np.empty_like(self.G), np.empty(len(ZT), np.intp), 0
+    def __init__(self, ZT: Design, y: Vector, weights: Vector, free: int) -> None:
+        self.G, self.c, self.free = products(ZT, weights), ZT @ (y * weights), free
+        self.L, self.support, self.size = np.empty_like(self.G), np.empty(len(self.c), np.intp), 0
 
     def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:
         """Move `coef` until its gradient is within `slack` of optimal. There is no ridge `l2`."""
@@ -40,7 +45,7 @@ class Reweighted:
 
     momentum = 1.0
 
-    def __init__(self, ZT: Matrix, outcome: Outcome, free: int) -> None:
+    def __init__(self, ZT: Design, outcome: Outcome, free: int) -> None:
         self.ZT, self.outcome, self.free = ZT, outcome, free
         self.gram: Gram | None = None
 

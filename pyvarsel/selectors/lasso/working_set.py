@@ -40,26 +40,22 @@ class WorkingSet:
         self.ZT: Any
         self.axes: Matrix | None = None  # of the coefficients, if the columns are rotated
         self.centres = np.zeros(len(columns))  # which the columns have not lost
-        if store.sparse[columns].any() and (not exact or n * m > DENSE):
+        tall = n > 4 * m and m <= FACTORED and n * m * m > COSTLY
+        by_gram = net.alpha == 1 and (tall or (linear and m <= FACTORED))
+        thin = None
+        if store.sparse[columns].any() and (not exact or n * m > DENSE or (tall and by_gram)):
             thin = store.take_sparse(columns)
-            if thin.nnz < THIN * n * len(columns):
-                self.ZT = self._sparse(thin)
-                self.solver = Descent(self.ZT, outcome, self.free, intercept)
-                return
-
-        Z = net.standardised(columns)
-        if path and net.alpha == 0 and n <= min(len(columns), FACTORED):
-            # A ridge penalty is the same on any axes, and n principal components will do.
-            rows = Z * np.sqrt(weights)[:, None]
-            values, vectors = positive_eigen(rows @ rows.T)
-            self.axes = (vectors / np.sqrt(values)).T @ rows
-            Z = Z @ self.axes.T
-        self.ZT = ZT = np.empty((self.free + Z.shape[1], n))
-        np.concatenate([net.free.T, Z.T], out=ZT)
-        if linear and net.alpha == 1 and m <= FACTORED:
+        if is_thin := thin is not None and thin.nnz < THIN * n * len(columns):
+            self.ZT = ZT = self._sparse(thin).asformat("csc" if tall and by_gram else "csr")
+        else:
+            self.ZT = ZT = self._dense(rotated=path and net.alpha == 0)
+        if is_thin and not (tall and by_gram):
+            self.solver = Descent(ZT, outcome, self.free, intercept)
+            return
+        if by_gram and linear:
             self.solver, self.slack = Gram(ZT, y, weights, self.free), net.unit * EXACT
             return
-        if net.alpha == 1 and n > 4 * m and m <= FACTORED and n * m * m > COSTLY:
+        if by_gram:
             self.solver = Reweighted(ZT, outcome, self.free)
             return
         if linear and n > 4 * m:  # a root of the Gram matrix has the same sums in fewer rows
@@ -89,19 +85,32 @@ class WorkingSet:
                 coefs[at] = coefs[at - 1]
                 done = self.solver.minimise(coefs[at], *penalties, self.slack)
             converged.append(done)
-        eta = coefs[1:] @ self.ZT + self.net.offset
+        eta = coefs[1:] @ self.ZT
+        eta += self.net.offset
         a, b = coefs[1:, : self.free].copy(), coefs[1:, self.free :]
         b = b if self.axes is None else b @ self.axes
         a[:, :1] += (b @ self.centres)[:, None]
         return a, b, eta, converged
 
     def _falls_back(self) -> bool:
-        """Turn to Newton's method, the slowest and surest, if the columns can be dense."""
-        thin = sparse.issparse(self.ZT)
-        if isinstance(self.solver, Newton) or (thin and np.prod(self.ZT.shape) > DENSE):
-            return False
-        self.solver = Newton(self.ZT.toarray("C") if thin else self.ZT, self.outcome, self.free)
-        return True
+        """Turn to Newton's method, the surest, or to descent if the columns cannot be dense."""
+        thin, failed = sparse.issparse(self.ZT), type(self.solver)
+        if thin and np.prod(self.ZT.shape) > DENSE:
+            intercept = self.net.problem.intercept
+            self.solver = Descent(self.ZT.tocsr(), self.outcome, self.free, intercept)
+        else:
+            self.solver = Newton(self.ZT.toarray("C") if thin else self.ZT, self.outcome, self.free)
+        return not isinstance(self.solver, failed)
+
+    def _dense(self, rotated: bool) -> Matrix:
+        """A ridge penalty is the same on any axes, so if `rotated`, n principal components do."""
+        net, Z = self.net, self.net.standardised(self.columns)
+        if rotated and len(Z) <= min(len(self.columns), FACTORED):
+            rows = Z * np.sqrt(net.weights)[:, None]
+            values, vectors = positive_eigen(rows @ rows.T)
+            self.axes = (vectors / np.sqrt(values)).T @ rows
+            Z = Z @ self.axes.T
+        return np.concatenate([net.free.T, Z.T], out=np.empty((self.free + Z.shape[1], len(Z))))
 
     def _sparse(self, Z: Any) -> Any:
         """Scaled, but centred only where that fills no cell. The intercept makes up for it."""
