@@ -18,6 +18,7 @@ from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.likelihood.solver import dual
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.qr import QR
+from pyvarsel.matrices.thin import inner
 from pyvarsel.responses.base import Response
 from pyvarsel.threads import interruptible
 
@@ -60,14 +61,14 @@ class Nearby:
         def step(both: Vector) -> Vector:
             """In lam and b, which are scaled to be free of the response's unit."""
             nonlocal value
-            u, move = both.reshape(2, k) @ X
+            u, move = both[:k] @ X, both[k:] @ X
             residuals, weights = response.working(self.fit.eta + move * unit)
             u *= weights / unit
             t[:n] = u * residuals
             t[n] = -self.a * t[:n].mean()
             value = 2 * dual(t, False, slope, curve)
             c = slope[:n] - self.a / n * slope[n]
-            in_lam, in_b = np.array([c * weights * residuals, c * u]) @ X.T
+            in_lam, in_b = inner(np.array([c * weights * residuals, c * u]), X)
             lam = T @ (pull @ (in_lam + A @ in_b)) - in_b
             return np.concatenate([lam * unit, (in_lam - A @ lam) / unit])
 

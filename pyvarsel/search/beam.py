@@ -111,28 +111,28 @@ def _children(
 def _enter(
     columns: Matrix, starts: Indices, paths: Indices, before: Matrix
 ) -> tuple[Matrix, Matrix, Matrix, Vector]:
-    """Add each path's last term to its parent's residual and basis, which is padded with zeros.
+    """Add each path's last term to its parent's residual and basis.
 
-    Returns those, the directions that entered, y's coordinates along them, and the RSS.
+    Returns those, the directions that entered, y's coordinates along them, and the RSS. All are
+    padded with zeros to the largest.
     """
-    (_, height, n), count, more = before.shape, len(paths), 0
+    n, count, more, most = columns.shape[1], len(paths), 0, 0
     for b in range(count):
         width = starts[paths[b, -1] + 1] - starts[paths[b, -1]]
         more = width if width > more else more
-    bases, entered = np.zeros((count, height + more, n)), np.empty((count * more, n))
-    along, rss, old = np.empty((count, more)), np.empty(count), height - 1
-    pivots, coordinates = np.empty(old + more, np.intp), np.empty(old + more)
+        most = paths[b, RANK] if paths[b, RANK] > most else most
+    bases, entered = np.zeros((count, 1 + most + more, n)), np.empty((count * more, n))
+    along, rss = np.empty((count, more)), np.empty(count)
+    pivots, coordinates = np.empty(most + more, np.intp), np.empty(most + more)
     for b in range(count):
-        rows, first, last = bases[b], starts[paths[b, -1]], starts[paths[b, -1] + 1]
-        for k in range(height):
+        rows, old, first = bases[b], paths[b, RANK], starts[paths[b, -1]]
+        for k in range(1 + old):
             copy(before[paths[b, PARENT], k], rows[k])
-        for k in range(first, last):
-            pivots[old + k - first] = k
-        end, rss[b] = extend(
-            columns, pivots[: old + last - first], rows[1:], old, rows[0], coordinates
-        )
-        paths[b, RANK] += end - old
+        end = old + starts[paths[b, -1] + 1] - first
+        for k in range(old, end):
+            pivots[k] = first + k - old
+        paths[b, RANK], rss[b] = extend(columns, pivots[:end], rows[1:], old, rows[0], coordinates)
         for k in range(more):
-            copy(rows[height + k], entered[b * more + k])
-            along[b, k] = coordinates[old + k] if old + k < end else 0.0
+            copy(rows[1 + old + k], entered[b * more + k])
+            along[b, k] = coordinates[old + k] if old + k < paths[b, RANK] else 0.0
     return bases, entered, along, rss

@@ -289,12 +289,13 @@ def test_a_kept_gram_matrix_gives_newtons_path(family, monkeypatch):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("family", MEANS)
-def test_tall_sparse_columns_give_the_path_of_dense_ones(family):
-    X, y = thin(2000, 60, family)
-    ours, dense = (pv.lasso(each, y, folds=3, family=family) for each in (sparse.csr_array(X), X))
+@pytest.mark.parametrize("alpha", [0, 0.5, 1])
+def test_tall_columns_have_one_optimal_path_dense_or_sparse(family, alpha):
+    (X, y), options = thin(2000, 60, family), {"family": family, "alpha": alpha}
+    ours, dense = (pv.lasso(each, y, folds=3, **options) for each in (sparse.csr_array(X), X))
     assert_allclose(ours.path["cvm"], dense.path["cvm"], rtol=1e-7)
     X[:, 2] -= 1e4 - 3
-    assert_optimal(pv.lasso(sparse.csr_array(X), y, lam=0.01, family=family), X, y, family)
+    assert_optimal(pv.lasso(sparse.csr_array(X), y, lam=0.01, **options), X, y, family, alpha)
 
 
 @pytest.mark.filterwarnings("error")

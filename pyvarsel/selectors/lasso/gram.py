@@ -1,6 +1,6 @@
-"""The lasso from a Gram matrix, by the active-set method.
+"""The elastic net from a Gram matrix, by the active-set method.
 
-    minimise  b' G b / 2  -  c' b  +  l1 |b|_1
+    minimise  b' G b / 2  -  c' b  +  l1 |b|_1  +  l2 |b|² / 2
 
 On a support with known signs the minimum solves a linear system. Columns enter and leave one at a
 time, and the system's Cholesky factor is updated, so correlation among them costs nothing.
@@ -33,9 +33,12 @@ class Gram:
         self.L, self.support, self.size = np.empty_like(self.G), np.empty(len(self.c), np.intp), 0
 
     def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:
-        """Move `coef` until its gradient is within `slack` of optimal. There is no ridge `l2`."""
+        """Move `coef` until its gradient is within `slack` of optimal."""
+        G = self.G
+        if l2:  # which changes along the path, and with it the whole factor
+            G, self.size = G + np.diag(l2 * (np.arange(len(G)) >= self.free)), 0
         self.size, converged = _minimise(
-            self.G, self.c, self.free, l1, slack, coef, self.L, self.support, self.size
+            G, self.c, self.free, l1, slack, coef, self.L, self.support, self.size
         )
         return converged
 
@@ -50,9 +53,9 @@ class Reweighted:
         self.gram: Gram | None = None
 
     def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:
-        """As `Gram.minimise`. It gives up at once where a step would need a line search."""
+        """As `Gram.minimise`. It has no line search, and gives up where fresh matrices fail."""
         last, renewed = math.inf, 0
-        while renewed < 5:
+        while renewed < 8:
             residuals, weights = residuals_at(self.outcome, coef @ self.ZT + self.outcome[2])
             if self.gram is None:
                 self.gram, self.solved = Gram(self.ZT, residuals, weights, self.free), coef.copy()
@@ -61,9 +64,9 @@ class Reweighted:
             self.gram.c = self.ZT @ residuals + G @ coef
             solved = self.gram.minimise(self.solved, l1, l2, slack / 10)
             size = np.abs(G @ (self.solved - coef)).max()  # of the gradient that the step removes
-            if not (solved and size < last):
+            if not (solved and size < math.inf):
                 return False
-            coef[:] = self.solved
+            coef[:] = self.solved if size < last else coef
             if size <= slack:
                 return True
             self.gram, last = self.gram if size < last / 20 else None, size

@@ -18,7 +18,7 @@ from pyvarsel.variation.spectrum import positive_eigen
 ROUGH, EXACT = 3e-4, 1e-11
 
 FACTORED = 2000  # the most rows of a matrix whose Cholesky factor is cheaper than descent
-COSTLY = 10**6  # the work of a Gram matrix, above which a GLM does well to keep one
+COSTLY = 10**6  # the work of a Gram matrix, above which tall data do well to keep one
 THIN = 0.1  # the share of cells that are not zero, under which descent skips the others
 DENSE = 2**24  # the most cells of a thin matrix that are made dense, for an exact solution
 
@@ -29,7 +29,7 @@ class WorkingSet:
     def __init__(self, net: Scaled, columns: Indices, exact: bool, path: bool) -> None:
         self.net, self.columns, self.free = net, columns, len(net.base)
         self.slack = net.unit * (EXACT if exact else ROUGH)
-        store, n, m = net.problem.columns.store, net.problem.n, self.free + len(columns)
+        n, m = net.problem.n, self.free + len(columns)
         linear, intercept = net.response.is_linear, net.problem.intercept
         y, weights, offset = np.array(net.response.y), net.weights, net.offset
         if linear:
@@ -41,21 +41,15 @@ class WorkingSet:
         self.axes: Matrix | None = None  # of the coefficients, if the columns are rotated
         self.centres = np.zeros(len(columns))  # which the columns have not lost
         tall = n > 4 * m and m <= FACTORED and n * m * m > COSTLY
-        by_gram = net.alpha == 1 and (tall or (linear and m <= FACTORED))
-        thin = None
-        if store.sparse[columns].any() and (not exact or n * m > DENSE or (tall and by_gram)):
-            thin = store.take_sparse(columns)
-        if is_thin := thin is not None and thin.nnz < THIN * n * len(columns):
-            self.ZT = ZT = self._sparse(thin).asformat("csc" if tall and by_gram else "csr")
-        else:
-            self.ZT = ZT = self._dense(rotated=path and net.alpha == 0)
-        if is_thin and not (tall and by_gram):
-            self.solver = Descent(ZT, outcome, self.free, intercept)
+        thin = self._thin() if tall or not exact or n * m > DENSE else None
+        if thin is not None and not tall:
+            self.ZT, self.solver = thin, Descent(thin, outcome, self.free, intercept)
             return
-        if by_gram and linear:
+        self.ZT = ZT = self._dense(path and net.alpha == 0) if thin is None else thin.tocsc()
+        if linear and (tall or (net.alpha == 1 and m <= FACTORED)):
             self.solver, self.slack = Gram(ZT, y, weights, self.free), net.unit * EXACT
             return
-        if by_gram:
+        if tall:
             self.solver = Reweighted(ZT, outcome, self.free)
             return
         if linear and n > 4 * m:  # a root of the Gram matrix has the same sums in fewer rows
@@ -112,9 +106,16 @@ class WorkingSet:
             Z = Z @ self.axes.T
         return np.concatenate([net.free.T, Z.T], out=np.empty((self.free + Z.shape[1], len(Z))))
 
-    def _sparse(self, Z: Any) -> Any:
-        """Scaled, but centred only where that fills no cell. The intercept makes up for it."""
-        net = self.net
+    def _thin(self) -> Any:
+        """The columns as sparse rows, or None unless they are thin.
+
+        They are centred only where that fills no cell. The intercept makes up for it.
+        """
+        net, store = self.net, self.net.problem.columns.store
+        if not store.sparse[self.columns].any():
+            return None
+        if (Z := store.take_sparse(self.columns)).nnz >= THIN * Z.shape[0] * Z.shape[1]:
+            return None
         stored, centre, scale = np.diff(Z.indptr), net.centre[self.columns], net.scale[self.columns]
         full = stored == net.problem.n
         Z.data = (Z.data - (centre * full).repeat(stored)) * scale.repeat(stored)
