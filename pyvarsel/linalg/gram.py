@@ -86,7 +86,10 @@ def repays(n: int, k: int) -> bool:
 
 
 def safe_root(V: Matrix) -> Matrix | None:
-    """L with L L' = V V', unless the rows of `V` are so alike that it would lose digits."""
+    """L with L L' = V V', unless the rows of `V` are so alike that it would lose digits.
+
+    A row of zeros gives one in L.
+    """
     G = product(V, V.T)
     lengths = np.sqrt(G.diagonal())
     scale = np.where(lengths > 0, lengths, 1)

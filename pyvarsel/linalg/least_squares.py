@@ -48,7 +48,7 @@ class LeastSquares:
                 pivots = np.append(parent.pivots[:rank], pivots[done:])
         if not rank and gram.repays(n, width):
             known, columns = self._rows, data.columns[pivots]
-            if (root := gram.safe_root(columns)) is not None:
+            if (root := gram.safe_root(columns)) is not None and root.diagonal().all():
                 rank, inverse = width, lapack.dtrtri(root, lower=True)[0]
                 known[1 : rank + 1, :n] = gram.product(columns.T, inverse.T).T
                 known[1 : rank + 1, n : n + rank] = inverse

@@ -87,10 +87,12 @@ def test_elimination_drops_the_least_t_statistic_each_time(seed, common):
     assert left == [held]
 
 
+@pytest.mark.parametrize("spare", [None, "constant", "copy"])
 @pytest.mark.parametrize("common", [0, 3, 1e4])
-def test_many_columns_keep_their_digits_however_alike(common):
+def test_many_columns_keep_their_digits_however_alike(common, spare):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2000, 40)) + common * rng.normal(size=(2000, 1))
+    X[:, 7] = {None: X[:, 7], "constant": 0, "copy": X[:, 3]}[spare]
     model = single_columns(X, X[:, 0] - X[:, 1]).least_squares(tuple(range(40)))
-    assert model.basis @ model.basis.T == pytest.approx(np.eye(40), abs=1e-12)
+    assert model.basis @ model.basis.T == pytest.approx(np.eye(40 - bool(spare)), abs=1e-12)
     assert model.rss <= model.data.floor

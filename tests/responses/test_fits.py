@@ -180,3 +180,12 @@ def test_a_large_least_squares_fit_is_statsmodels(common):
     assert_allclose(regress(Z, y, weights, np.zeros(2000)).coef, expected.params, atol=1e-10)
     errors = np.linalg.norm(np.linalg.pinv(Z * np.sqrt(weights)[:, None]), axis=1)
     assert_allclose(QR(Z, weights).standard_errors(), errors, 1e-10)
+
+
+@pytest.mark.parametrize("y", [0.0, np.sin(np.arange(2000))])
+def test_a_large_fit_leaves_out_a_constant_column(y):
+    Z = with_ones(np.random.default_rng(0).normal(size=(2000, 40)))
+    Z[:, 7] = 0
+    qr, rest = QR(Z, np.ones(2000), y), np.delete(Z, 7, axis=1)
+    assert np.flatnonzero(qr.aliased).tolist() == [7]
+    assert_allclose(qr.leverages(), np.vecdot(rest, np.linalg.pinv(rest).T))

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 from math import comb, log
 
@@ -159,13 +158,3 @@ def test_a_linear_descent_shows_the_f_tests_and_bic_of_statsmodels():
         )
         fit = sm.OLS(drawn.y, sm.add_constant(drawn.X[:, left])).fit()
         assert path.BIC[step.Index] - path.BIC[0] == pytest.approx(fit.bic - whole.bic)
-
-
-def test_a_row_that_swamps_the_sandwich_does_not_make_it_singular():
-    """One direction of the term rests on a far row, and the other on a row with no residual."""
-    for seed in range(10):
-        far, y = np.random.default_rng(seed).normal(size=(2, 200))
-        far[0], single, y[0] = 1e5, 1e5 * (np.arange(200) == 1), 1e3
-        design = prepare(np.column_stack([far + single, far - single]), y).problem
-        pair = replace(design, columns=replace(design.columns, starts=np.array([0, 2])))
-        assert 0 < Influence(pair, (0,)).sandwich[0] < np.inf

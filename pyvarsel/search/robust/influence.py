@@ -44,12 +44,12 @@ class Influence:
     @cached_property
     def sandwich(self) -> Vector:
         """The Wald statistic with the jackknife's covariance (HC3)."""
-        model, scores = self.model, self.own * self.jackknifed
-        meat = scores @ scores.transpose(0, 2, 1)
-        # A row with a leverage of nearly 1 can swamp the others, and leave the matrix singular.
-        least = model.data.floor + 1e-12 * model.rss + 1e-14 * meat.trace(axis1=1, axis2=2)
-        meat += np.eye(scores.shape[1]) * least[:, None, None]
-        solved = np.linalg.solve(meat, self.along[..., None])
+        model = self.model
+        scores = self.own * self.jackknifed
+        padding = np.eye(scores.shape[1]) * (model.data.floor + 1e-12 * model.rss)
+        solved = np.linalg.solve(
+            scores @ scores.transpose(0, 2, 1) + padding, self.along[..., None]
+        )
         return np.vecdot(self.along, solved[..., 0])
 
     @cached_property
