@@ -1,6 +1,6 @@
 """CPU time and peak memory with factors of many levels, from the call to its predictions.
 
-python benchmarks/factors.py [default functions rows slow]
+python benchmarks/factors.py [default functions rows slow dense]
 
 The first three are run by default, in under a minute.
 Each table has numeric columns of which two matter. Memory is the most that the call itself holds,
@@ -67,6 +67,23 @@ def selections(*cases):
             row(f"{n:,}", shape, family, true, found, duration(taken), memory)
 
 
+def dense():
+    """The fits that need dense dummies."""
+    header("20,000 rows, 3 factors of 200 levels, 1 true", "isis_ael")
+    data, rng = table(20_000, 3, 200, 1), np.random.default_rng(FIRST_SEED)
+    y, n = data.pop("y"), len(data)
+    times = {"t": rng.exponential(np.exp(-y / 2)), "s": rng.random(n) < 0.7}
+    classes = np.digitize(y + rng.logistic(size=n), [-1, 1])
+    cases = {
+        "Cox": ("Surv(t, s) ~ .", times, {}),
+        "Three classes": ("y ~ .", {"y": classes}, {"family": "multinomial"}),
+        "100 clusters": ("y ~ .", {"y": y}, {"cluster": rng.integers(100, size=n)}),
+    }
+    for label, (formula, response, options) in cases.items():
+        call = partial(pv.isis_ael, formula, data.assign(**response), **options)
+        row(label, duration(timed(call)[1]))
+
+
 def default():
     selections(
         (1000, 1, 920, "gaussian", 30, [0, 1]),
@@ -103,7 +120,7 @@ def rows():
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (default, functions, rows, slow)}
+    suites = {suite.__name__: suite for suite in (default, functions, rows, slow, dense)}
     chosen = arguments(__doc__, suites).suites if sys.argv[1:] else list(suites)[:-1]
     warnings.simplefilter("ignore", pv.SelectionWarning)
     for family in "gaussian", "binomial":  # so that no row pays for loading the compiled loops
