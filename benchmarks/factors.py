@@ -121,7 +121,7 @@ def rows():
 
 if __name__ == "__main__":
     suites = {suite.__name__: suite for suite in (default, functions, rows, slow, dense)}
-    chosen = arguments(__doc__, suites).suites if sys.argv[1:] else list(suites)[:-1]
+    chosen = arguments(__doc__, suites).suites if sys.argv[1:] else list(suites)[:3]
     warnings.simplefilter("ignore", pv.SelectionWarning)
     for family in "gaussian", "binomial":  # so that no row pays for loading the compiled loops
         use(pv.isis_ael, table(20_000, 2, 50, 1, family), family=family)
