@@ -126,7 +126,9 @@ class SparseCholesky:
         self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
         links: Any = scaled(part(G, self.run, rest), self.scale[:, 0])
-        left = dense(part(G, rest, rest) - links.T @ links)
+        left = dense(part(G, rest, rest)) - dense(
+            links.T @ links if isinstance(links, np.ndarray) else of(links)
+        )
         left.flat[:: len(rest) + 1] += ridge * squares[rest]
         self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]

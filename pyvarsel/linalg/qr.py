@@ -20,19 +20,20 @@ class QR:
     """The columns of `Z` that are not aliased, as `X`, and the R factor of those beside `y`.
 
     After a leading column of ones the others are centred, so that a shift costs no digits.
+    Newton's method has no `y` as yet, and mostly needs no R.
     """
 
-    def __init__(self, Z: Matrix, weights: Vector, y: Vector | float = 0.0) -> None:
+    def __init__(self, Z: Matrix, weights: Vector, y: Vector | float | None = 0.0) -> None:
         n, k = Z.shape
         both = np.empty((n, k + 1), order="F")
-        both[:, :k], both[:, k] = Z, y
+        both[:, :k], both[:, k] = Z, 0 if y is None else y
         self.shift = np.zeros(k + 1)
         if k and (both[:, 0] == 1).all():
             self.shift[1:] = weights @ both[:, 1:] / weights.sum()
             both -= self.shift
         self.X, self._both, self.root = both[:, :k], both, np.sqrt(weights)[:, None]
         self.aliased, self.rank = np.zeros(k, bool), k
-        if np.ndim(y) == 0 and self._is_clear(weights):  # Newton's method then needs no R
+        if y is None and self._is_clear(weights):
             return
         lengths = np.sqrt(np.vecdot(self.R.T, self.R.T))
         self.aliased = spanned(self.R[:, :k], least_left(lengths, self.shift * self.R[0, 0])[:k])

@@ -14,8 +14,10 @@ from pyvarsel.linalg.sparse_basis import SparseBasis, Split
 _RELIED_ON = 1e-6  # a smaller part of a unit vector is rounding
 
 
-def decompose(Z: Design, weights: Vector, y: Vector | float = 0.0) -> QR:
-    return QR(Z, weights, y) if isinstance(Z, np.ndarray) else SparseQR(Z, weights, y)
+def decompose(Z: Design, weights: Vector, y: Vector | float | None = 0.0) -> QR:
+    if isinstance(Z, np.ndarray):
+        return QR(Z, weights, y)
+    return SparseQR(Z, weights, 0.0 if y is None else y)
 
 
 class SparseQR(QR):

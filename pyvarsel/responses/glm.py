@@ -52,7 +52,7 @@ class Glm(Response):
         return self._iterated(Z, start, 1e-10 * (1 + self.y.mean()))
 
     def _iterated(self, Z: Design, start: Vector | None, tiny: float) -> Fit:
-        qr = decompose(Z, self.weights)
+        qr = decompose(Z, self.weights, None)
         if qr.rank == 0:
             return Fit(np.zeros(Z.shape[1]), qr.aliased, self.offset, self.deviance(self.offset))
         if start is not None and np.abs(start).max() < FAR:

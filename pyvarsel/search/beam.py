@@ -113,15 +113,15 @@ def _enter(
 ) -> tuple[Matrix, Matrix, Matrix, Vector]:
     """Add each path's last term to its parent's residual and basis.
 
-    Returns those, the directions that entered, y's coordinates along them, and the RSS. All are
-    padded with zeros to the largest.
+    Returns those, the directions that entered, y's coordinates along them, and the RSS. Zeros
+    pad the directions to as many for each path.
     """
     n, count, more, most = columns.shape[1], len(paths), 0, 0
     for b in range(count):
         width = starts[paths[b, -1] + 1] - starts[paths[b, -1]]
         more = width if width > more else more
         most = paths[b, RANK] if paths[b, RANK] > most else most
-    bases, entered = np.zeros((count, 1 + most + more, n)), np.empty((count * more, n))
+    bases, entered = np.empty((count, 1 + most + more, n)), np.empty((count * more, n))
     along, rss = np.empty((count, more)), np.empty(count)
     pivots, coordinates = np.empty(most + more, np.intp), np.empty(most + more)
     for b in range(count):
@@ -133,6 +133,8 @@ def _enter(
             pivots[k] = first + k - old
         paths[b, RANK], rss[b] = extend(columns, pivots[:end], rows[1:], old, rows[0], coordinates)
         for k in range(more):
-            copy(rows[1 + old + k], entered[b * more + k])
-            along[b, k] = coordinates[old + k] if old + k < paths[b, RANK] else 0.0
+            is_new = old + k < paths[b, RANK]
+            along[b, k] = coordinates[old + k] if is_new else 0.0
+            for i in range(n):
+                entered[b * more + k, i] = rows[1 + old + k, i] if is_new else 0.0
     return bases, entered, along, rss

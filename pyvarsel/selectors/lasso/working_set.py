@@ -41,8 +41,9 @@ class WorkingSet:
         self.axes: Matrix | None = None  # of the coefficients, if the columns are rotated
         self.centres = np.zeros(len(columns))  # which the columns have not lost
         tall = n > 4 * m and m <= FACTORED and n * m * m > COSTLY
-        thin = self._thin() if tall or not exact or n * m > DENSE else None
-        if thin is not None and not tall:
+        whole = tall and n > 4 * len(net.scale)  # and not only this part of a wide matrix
+        thin = self._thin() if whole or not exact or n * m > DENSE else None
+        if thin is not None and not whole:
             self.ZT, self.solver = thin, Descent(thin, outcome, self.free, intercept)
             return
         self.ZT = ZT = self._dense(path and net.alpha == 0) if thin is None else thin.tocsc()
