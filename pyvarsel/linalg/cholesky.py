@@ -3,7 +3,7 @@
 import math
 
 from pyvarsel.arrays import Matrix, Vector
-from pyvarsel.compiled import kernel
+from pyvarsel.compiled import heed_interrupt, kernel
 
 
 @kernel
@@ -11,6 +11,8 @@ def factor(A: Matrix) -> bool:
     """Cholesky in place, with the diagonal inverted. False if some direction had to be left out."""
     definite = True
     for j in range(len(A)):
+        if j > 500:
+            heed_interrupt()
         for h in range(j + 1):
             rest = A[j, h]
             for i in range(h):
