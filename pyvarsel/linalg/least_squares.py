@@ -47,11 +47,7 @@ class LeastSquares:
                 rank = int(np.isin(parent.pivots, pivots[:done]).sum())
                 pivots = np.append(parent.pivots[:rank], pivots[done:])
         if not rank and gram.repays(n, width):
-            known, columns = self._rows, data.columns[pivots]
-            if (root := gram.safe_root(columns)) is not None and root.diagonal().all():
-                rank, inverse = width, lapack.dtrtri(root, lower=True)[0]
-                known[1 : rank + 1, :n] = gram.product(columns.T, inverse.T).T
-                known[1 : rank + 1, n : n + rank] = inverse
+            known, rank = self._rows, _by_cholesky(data.columns[pivots], self._rows[1:])
         self._figures = out = np.empty((3, room))
         rank, self.rss = kernels.fit(data.columns, data.y, pivots, known, rank, self._rows, out)
         self.rank, self.pivots, self.full_rank = rank, pivots[:rank], rank == width
@@ -197,6 +193,16 @@ class LeastSquares:
             unready = [t for t, needs in self.data.requires.items() if not present >= set(needs)]
             rss[..., unready] = np.inf
         return rss
+
+
+def _by_cholesky(columns: Matrix, rows: Matrix) -> int:
+    """Fill in the basis by matrix products, and return its rank: 0 if that would be unsafe."""
+    (k, n), root = columns.shape, gram.safe_root(columns)
+    if root is None or not root.diagonal().all():
+        return 0
+    inverse = lapack.dtrtri(root, lower=True)[0]
+    rows[:k, :n], rows[:k, n : n + k] = gram.product(columns.T, inverse.T).T, inverse
+    return k
 
 
 def _shared_start(a: Terms, b: Terms) -> int:

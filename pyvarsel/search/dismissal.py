@@ -1,5 +1,7 @@
 """Large factors that show no effect are dismissed before any fit has to carry them."""
 
+from math import sqrt
+
 from pyvarsel.arrays import Terms
 from pyvarsel.search.evidence import Tests
 from pyvarsel.search.ranking import normal_scores, partial_r2
@@ -13,11 +15,8 @@ def without_idle_factors(errors: ErrorModel, whole: Tests) -> tuple[Terms, Worki
     score test beside those that remain. The first finds factors that matter only together.
     """
     problem, least = errors.problem, errors.settings.dismissal
-    widths, fewest = (
-        problem.columns.widths,
-        max(errors.settings.dismissed_work / problem.n, 9) ** 0.5,
-    )
-    large = (at for at, term in enumerate(whole.terms) if widths[term] > fewest)
+    fewest = max(sqrt(errors.settings.dismissed_work / problem.n), 3)
+    large = (at for at, term in enumerate(whole.terms) if problem.columns.widths[term] > fewest)
     idle = {whole.terms[at] for at in large if whole.wald[at] < least**2} - set(problem.keep)
     while True:
         terms = problem.with_margins(set(whole.terms) - idle)

@@ -19,7 +19,10 @@ def few_enough(problem: Problem, settings: SearchSettings) -> bool:
 
 
 class Shortlist:
-    """A fixed list of terms, or the most promising given each of the last few models."""
+    """A fixed list of terms, or the most promising given each of the last few models.
+
+    Once that would be half of the terms, a ranking saves nothing, and the list is all of them.
+    """
 
     def __init__(
         self,
@@ -41,9 +44,7 @@ class Shortlist:
         problem, among = working.linear, self.fixed
         count = self.size + 2 * len(terms)
         if among is None and problem.n_terms <= (self.size if self._is_given else 2 * count):
-            among = self.fixed = np.flatnonzero(
-                ~problem.columns.constant
-            )  # a ranking saves nothing
+            among = self.fixed = np.flatnonzero(~problem.columns.constant)
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             shares, df, self.overlap = partial_r2(problem, terms, others)

@@ -146,10 +146,10 @@ def _whole(errors: ErrorModel, options: AelOptions) -> _Pool | None:
     if not (whole := Tests(linear, terms)).identified:
         return None
     terms, working = without_idle_factors(errors, whole)
-    note = "There were too few terms to screen, so all of them formed the pool"
+    note = "There were too few terms to screen, so all of them formed the pool."
     if idle := len(whole.terms) - len(terms):
-        note += f", but for {idle} of many columns that showed no effect"
-    return _Pool(terms, working, np.array(terms, np.intp), f"{note}.")
+        note += f" Large factors with no sign of an effect were dismissed first: {idle}."
+    return _Pool(terms, working, np.array(terms, np.intp), note)
 
 
 def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:

@@ -66,12 +66,7 @@ class SecondLook:
         tests, found = ordinary(self.problem, model), dict[int, float]()
         if not (new := [term for term in new if tests.of(term) >= self.price]):
             return found
-        influence = influence_of(tests.linear, model)
-        if not (
-            new := [t for t in new if influence.sandwich_evidence[model.index(t)] >= self.price]
-        ):
-            return found
-        inflation = np.ones(len(model))
+        influence, inflation = influence_of(tests.linear, model), np.ones(len(model))
         if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
             weights = self.working.judged.response.weights
             inflation = influence.inflation(self.problem.response.weights / weights)

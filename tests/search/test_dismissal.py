@@ -44,7 +44,7 @@ def test_an_idle_factor_never_reaches_the_pool(left, options):
     fit = pv.isis_ael(f"{left} ~ x + a + idle", DATA, **options)
     assert fit.details["pool"] == ["x", "a"]
     assert sorted(fit.selected) == ["a", "x"]
-    assert any("but for 1 of many columns" in note for note in fit.notes)
+    assert any("were dismissed first: 1." in note for note in fit.notes)
 
 
 def test_factors_that_matter_only_together_stay():
