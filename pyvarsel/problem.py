@@ -142,8 +142,7 @@ class Problem:
         return LeastSquares(data, range(len(terms)))
 
     def with_response(self, response: Response) -> Problem:
-        columns = self.columns.reweighted(response.weights)
-        return Problem(response, columns, self.requires, self.keep, self.max_terms, self.units)
+        return replace(self, response=response, columns=self.columns.reweighted(response.weights))
 
     def reweighted(self, factor: Vector | float) -> Problem:
         if np.ndim(factor) == 0 and factor == 1:

@@ -20,6 +20,8 @@ product = interruptible(np.dot)
 
 def of(F: Any) -> Design:
     """F'F, which is dense if that makes it quicker to use."""
+    if isinstance(F, np.ndarray):
+        return F.T @ F
     F, k = F.tocsr(), F.shape[1]
     if 3 * np.square(np.diff(F.indptr), dtype=float).sum() < k * k:
         return F.T @ F
@@ -126,9 +128,7 @@ class SparseCholesky:
         self.run = np.arange(self.size)[run][squares[run] > 0]
         self.scale = squares[self.run, None] ** -0.5
         links: Any = scaled(part(G, self.run, rest), self.scale[:, 0])
-        left = dense(part(G, rest, rest)) - dense(
-            links.T @ links if isinstance(links, np.ndarray) else of(links)
-        )
+        left = dense(part(G, rest, rest)) - dense(of(links))
         left.flat[:: len(rest) + 1] += ridge * squares[rest]
         self.lower, pivots = triangle(left, squares[rest], ridge / 2 or _CLEAR)
         self.rest, self.links = rest[pivots], links[:, pivots]

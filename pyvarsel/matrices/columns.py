@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Columns:
     def reweighted(self, weights: Vector) -> Columns:
         if weights is self.weights:
             return self
-        return Columns(self.store, self.starts, weights, self.intercept, self.original or self)
+        return replace(self, weights=weights, original=self.original or self)
 
     @property
     def n(self) -> int:

@@ -148,7 +148,7 @@ class Tests:
         if self.fit is None:
             return self.wald[list(which)]
         smaller = self.smaller(which := list(which))
-        found = self.between([self.fit], smaller)
+        found = self.between(self.fit, smaller)
         for i, at in enumerate(which):
             if self.is_thin(at):
                 found[i] = min(found[i], self._score(at, smaller[i]))
@@ -168,15 +168,12 @@ class Tests:
         others = (model.rank - lost) / (response.outcomes * response.predictors)
         return float(evidence(rise * (1 - others), lost, self.dispersion_df))
 
-    def between(self, larger: list[Fit], smaller: list[Fit]) -> Vector:
-        """The evidence for one GLM against several within it, or for several against one."""
-        ours, theirs = (
-            np.array([(fit.deviance, np.count_nonzero(~fit.aliased)) for fit in fits]).reshape(
-                -1, 2
-            )
-            for fits in (larger, smaller)
-        )
-        return evidence(theirs[:, 0] - ours[:, 0], ours[:, 1] - theirs[:, 1], self.dispersion_df)
+    def between(self, larger: Fit, smaller: list[Fit]) -> Vector:
+        """The evidence for one GLM against each of several within it."""
+        rank = np.count_nonzero(~larger.aliased)
+        rises = [fit.deviance - larger.deviance for fit in smaller]
+        df = [rank - np.count_nonzero(~fit.aliased) for fit in smaller]
+        return evidence(rises, df, self.dispersion_df)
 
     def of(self, term: int) -> float:
         return float(self.exact([self.terms.index(term)])[0])

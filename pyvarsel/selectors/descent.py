@@ -81,7 +81,7 @@ class Descent:
             return tests
         paid = evidence(statistics, 1, np.arange(spare, spare + len(path))).tolist()
         for (left, size, misfit), each in zip(path, paid, strict=True):
-            value = misfit + self.prices.per_column * (size + problem.intercept)
+            value = self._criterion(misfit, size)
             self.steps.append(Step("descent", (), (left,), size, each, value))
         return Tests(problem, tuple(terms), tests.dispersion_df)
 
@@ -180,8 +180,11 @@ class Descent:
                 yield "likelihood", at, float(evidence(found.statistic, found.df))
 
     def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
-        value = tests.misfit + self.prices.per_column * (tests.model.rank + tests.problem.intercept)
+        value = self._criterion(tests.misfit, tests.model.rank)
         self.steps.append(Step(stage, entered, left, len(tests.terms), paid, value))
+
+    def _criterion(self, misfit: float, rank: int) -> float:
+        return misfit + self.prices.per_column * (rank + self.working.judged.intercept)
 
 
 def _weakest_first(tests: Tests, entered: Collection[int]) -> list[int]:

@@ -122,14 +122,20 @@ class Refitted:
     @property
     def _regular(self) -> Refitted | None:
         """This fit, or under separation that of the other rows, if its bounds can be relied on."""
-        model, response = self, self.problem.response
-        if self.fit.separated and not self.fit.aliased.any():
-            rows = np.flatnonzero(response.working(self.fit.eta)[1] > 1e-8 * response.weights)
-            if self.fit.deviance and len(rows) > self.rank + 1:
-                rest = self.problem.subsample(rows)
-                model = Refitted(rest, self.members, self.k, self.fit.eta[rows])
+        model = self._unseparated or self
         sound = model.fit.converged and not model.fit.separated
         return model if sound and model._linearised[0].rank == model.rank else None
+
+    @cached_property
+    def _unseparated(self) -> Refitted | None:
+        """If this fit separates some rows and leaves enough others, the fit of those."""
+        fit, response = self.fit, self.problem.response
+        if not (fit.separated and fit.deviance) or fit.aliased.any():
+            return None
+        rows = np.flatnonzero(response.working(fit.eta)[1] > 1e-8 * response.weights)
+        if len(rows) <= self.rank + 1:
+            return None
+        return Refitted(self.problem.subsample(rows), self.members, self.k, fit.eta[rows])
 
     @cached_property
     def _linearised(self) -> tuple[LeastSquares, Vector]:

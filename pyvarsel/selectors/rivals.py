@@ -55,7 +55,7 @@ def _refitted(tests: Tests, at: int, proposed: Terms, settings: SearchSettings) 
         proposed = tuple(np.take(proposed, rss.argsort(kind="stable")).tolist())
     for term in proposed[: settings.most_rivals]:
         fit = problem.fit(tuple(sorted((*others, term))), smaller.eta)
-        if (paid := tests.between([fit], [smaller]).item()) > least:
+        if (paid := tests.between(fit, [smaller]).item()) > least:
             found[term], failures = paid, 0
         elif (failures := failures + 1) == settings.refitted:
             break

@@ -17,19 +17,14 @@ from pyvarsel.linalg.cholesky import backward, forward
 from pyvarsel.selectors.lasso.active_set import Outcome, residuals_at
 
 
-def products(ZT: Design, weights: Vector) -> Matrix:
-    """The weighted Gram matrix of the rows of `ZT`."""
-    Z = scaled(ZT.T, np.sqrt(weights))
-    return Z.T @ Z if isinstance(Z, np.ndarray) else np.ascontiguousarray(dense(gram.of(Z)))
-
-
 class Gram:
     """Least squares of `y` on the rows of `ZT`, of which the first `free` have no penalty."""
 
     momentum = 0.0  # it must start on the support that it has factored
 
     def __init__(self, ZT: Design, y: Vector, weights: Vector, free: int) -> None:
-        self.G, self.c, self.free = products(ZT, weights), ZT @ (y * weights), free
+        self.G = np.ascontiguousarray(dense(gram.of(scaled(ZT.T, np.sqrt(weights)))))
+        self.c, self.free = ZT @ (y * weights), free
         self.L, self.support, self.size = np.empty_like(self.G), np.empty(len(self.c), np.intp), 0
 
     def minimise(self, coef: Vector, l1: float, l2: float, slack: float) -> bool:

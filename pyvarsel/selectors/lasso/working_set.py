@@ -89,13 +89,16 @@ class WorkingSet:
 
     def _falls_back(self) -> bool:
         """Turn to Newton's method, the surest, or to descent if the columns cannot be dense."""
-        thin, failed = sparse.issparse(self.ZT), type(self.solver)
-        if thin and np.prod(self.ZT.shape) > DENSE:
+        thin = sparse.issparse(self.ZT)
+        too_large = thin and np.prod(self.ZT.shape) > DENSE
+        if isinstance(self.solver, Descent if too_large else Newton):
+            return False
+        if too_large:
             intercept = self.net.problem.intercept
             self.solver = Descent(self.ZT.tocsr(), self.outcome, self.free, intercept)
         else:
             self.solver = Newton(self.ZT.toarray("C") if thin else self.ZT, self.outcome, self.free)
-        return not isinstance(self.solver, failed)
+        return True
 
     def _dense(self, rotated: bool) -> Matrix:
         """A ridge penalty is the same on any axes, so if `rotated`, n principal components do."""
