@@ -23,8 +23,7 @@ from pyvarsel.responses.gaussian import Gaussian
 REMEMBERED_FITS = 16  # a round refits up to a dozen contenders, and the next meets them again
 FEWEST_CLUSTERS = 8  # with fewer, their spread is hardly estimated at all
 
-# The stages of a round each ask for the fit of the same model, and for the same shortlist.
-_latest: WeakKeyDictionary[Problem, tuple[Terms, LeastSquares]] = WeakKeyDictionary()
+# The stages of a round each ask for the same shortlist.
 _shortlists: WeakKeyDictionary[Columns, tuple[Response, Standardised]] = WeakKeyDictionary()
 
 
@@ -60,14 +59,15 @@ class Problem:
     @cached_property
     def n_candidates(self) -> int:
         """How many terms a selector has to decide on."""
-        varies = ~self.columns.constant
-        return int(np.count_nonzero(varies) - varies[list(self.keep)].sum())
+        constant = self.columns.constant
+        forced = sum(not constant[term] for term in self.keep)
+        return self.n_terms - int(np.count_nonzero(constant)) - forced
 
     @cached_property
     def correlation(self) -> Vector:
         """Each column's weighted correlation with the response; 0 for a constant column."""
         y = self.columns.centred(self.response.varying())
-        return self.columns.correlate(y[None] * np.sqrt(self.response.weights))[0]
+        return self.columns.correlate(y[None] * self.columns.root)[0]
 
     def width(self, terms: Iterable[int]) -> int:
         """The number of their coefficients."""
@@ -129,9 +129,15 @@ class Problem:
 
     def least_squares(self, terms: Terms) -> LeastSquares:
         """The fit on `terms` alone, with a residual for each row."""
-        if (known := _latest.get(self)) is None or known[0] != terms:
-            known = _latest[self] = terms, fitted(self.standardised(terms), range(len(terms)))
-        return known[1]
+        if (model := self._latest.get(terms)) is None:
+            self._latest.clear()
+            model = self._latest[terms] = fitted(self.standardised(terms), range(len(terms)))
+        return model
+
+    @cached_property
+    def _latest(self) -> dict[Terms, LeastSquares]:
+        """The stages of a round each ask for the fit of the same model."""
+        return {}
 
     def dense_least_squares(self, terms: Terms) -> LeastSquares:
         """The same with its basis formed, however large the terms."""

@@ -7,7 +7,7 @@ they gain nothing, and on a busy machine they can cost several times the work it
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -32,19 +32,25 @@ def serial_blas() -> Iterator[None]:
 
     Only the thread that set a limit can lift it, so overlapping calls leave it to the first.
     """
-    with ExitStack() as stack:
-        if _holder.acquire(blocking=False):
-            stack.callback(_holder.release)
-            stack.enter_context(_blas().limit(limits=1))
-        try:
-            yield
-        except SystemError as error:  # as which Ctrl-C arrives when it interrupts compiled code
-            cause: BaseException | None = error
-            while isinstance(cause, SystemError):  # once for each array that was being returned
-                cause = cause.__cause__ or cause.__context__
-            if isinstance(cause, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
-            raise
+    before, held = [], _holder.acquire(blocking=False)
+    try:
+        for library in _blas().lib_controllers if held else ():
+            if (threads := library.get_num_threads()) != 1:
+                before.append((library, threads))
+                library.set_num_threads(1)
+        yield
+    except SystemError as error:  # as which Ctrl-C arrives when it interrupts compiled code
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):  # once for each array that was being returned
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        if held:
+            _holder.release()
+        for library, threads in before:
+            library.set_num_threads(threads)
 
 
 def threaded(

@@ -75,10 +75,10 @@ def _support(frame: ModelFrame, choice: Choice, chosen: Terms) -> Support:
         for margin in set(problem.requires.get(term, ())) - set(problem.keep):
             paid[margin] = max(paid.get(margin, 0), value)
     beaten = problem.n_candidates - (len(chosen) - len(problem.keep)) + 1
-    by_term = adjusted_pvalue(np.array([paid.get(term, np.nan) for term in chosen]), beaten)
-    by_column = [np.nan] * problem.intercept + by_term.repeat(
-        problem.columns.widths[list(chosen)]
-    ).tolist()
+    by_column = [np.nan] * problem.intercept
+    for term in chosen:
+        width = problem.columns.widths.item(term)
+        by_column += [adjusted_pvalue(paid.get(term, np.nan), beaten)] * width
     rivals = {
         name(t): list(map(name, (choice.rivals or {}).get(t, ())))
         for t in frame.terms.in_data_order(chosen)

@@ -108,6 +108,13 @@ def quadratic_form(G: Matrix, x: Vector) -> float:
     return float(np.square(solved(lower, x[pivots, None])).sum())
 
 
+def solution(G: Matrix, x: Vector, ridge: float) -> Vector:
+    """(G + ridge I)^-1 x for a small G, which is overwritten. numpy's checks would take longer."""
+    for j in range(len(G)):
+        G[j, j] += ridge
+    return lapack.dgesv(G, x)[2]
+
+
 def orthonormal(V: Matrix) -> Matrix:
     """Orthonormal rows with the span of those of `V`."""
     lower, pivots = triangle(V @ V.T, np.vecdot(V, V))

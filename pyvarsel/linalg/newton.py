@@ -26,6 +26,10 @@ class Fit:
     converged: bool = True
     separated: bool = False  # the likelihood has no finite maximum
 
+    @property
+    def rank(self) -> int:
+        return len(self.aliased) - int(np.count_nonzero(self.aliased))
+
 
 class Likelihood(Protocol):
     def loss(self, eta: Vector) -> float: ...

@@ -65,7 +65,8 @@ class Columns:
         return np.sqrt(self.weights)
 
     @cached_property
-    def _shares(self) -> Vector:
+    def shares(self) -> Vector:
+        """The weights, scaled to add up to 1."""
         return self.weights / self.weights.sum()
 
     @cached_property
@@ -108,7 +109,7 @@ class Columns:
 
     def centred(self, values: Matrix) -> Matrix:
         """`values` less their weighted mean, if there is an intercept."""
-        return values - self._shares.dot(values) if self.intercept else values
+        return values - self.shares.dot(values) if self.intercept else values
 
     def correlate(self, V: Matrix) -> Matrix:
         """Cosines between the rows of `V` and the centred columns times root weights: one pass."""

@@ -185,7 +185,7 @@ class Response(ABC):
 
     def dispersion(self, fit: Fit) -> float:
         """Pearson's statistic per residual degree of freedom: the error variance if Gaussian."""
-        df = len(self.y) - np.count_nonzero(~fit.aliased)
+        df = len(self.y) - fit.rank
         return float(self.pearson(fit.eta).sum() / df) if df > 0 else math.nan
 
     def allowed_dispersion(self, fit: Fit) -> tuple[float, float]:
@@ -196,7 +196,7 @@ class Response(ABC):
         """
         from scipy.special import chdtrc
 
-        df, estimate = len(self.y) - np.count_nonzero(~fit.aliased), self.dispersion(fit)
+        df, estimate = len(self.y) - fit.rank, self.dispersion(fit)
         if self.known_dispersion:
             tail, weighted = chdtrc(df, df * estimate), self.is_weighted
             if not (tail < LACK_OF_FIT or (weighted and tail > 1 - LACK_OF_FIT and estimate > 0)):

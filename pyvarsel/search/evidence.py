@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_left
 from dataclasses import replace
-from math import log
-from typing import Any
+from math import expm1, inf, log, log1p
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, ndtri
+from scipy.special.cython_special import chdtrc, fdtrc, ndtri
 
-from pyvarsel.arrays import Terms, Vector
+from pyvarsel.arrays import Indices, Terms, Vector
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
@@ -22,27 +21,57 @@ from pyvarsel.search.drops import dropped
 _UNDERFLOW = 1380  # the evidence of the smallest tail probability that a float holds
 
 
-def evidence(statistic: Any, df: Any, residual_df: Any = np.inf) -> Any:
+def evidence(statistic: float, df: float, residual_df: float = inf) -> float:
     """That of `statistic / df` in an F test; by default, of `statistic` in a chi-squared test."""
-    statistic, df = np.maximum(statistic, 0.0), np.asarray(df, float)
-    if np.count_nonzero(df > 0) < df.size:
-        statistic, df = np.where(df > 0, statistic, 0), np.maximum(df, 1)
-    exact = isinstance(residual_df, float) and residual_df == np.inf
-    if exact and not np.count_nonzero(df != 1):
-        return statistic
-    rest = np.maximum(residual_df, 1.0)
-    tail = chdtrc(df, statistic) if exact else fdtrc(df, rest, statistic / df)
-    found = np.square(ndtri(tail * 0.5))
-    if np.count_nonzero(held := tail > 1e-300) == held.size:
-        return found
-    beyond = statistic if exact else rest * np.log1p(statistic / rest)
-    return np.where(held, found, np.maximum(beyond, _UNDERFLOW))
+    if statistic <= 0 or df <= 0:
+        return 0.0
+    if residual_df < inf:
+        rest = residual_df if residual_df > 1 else 1
+        tail = fdtrc(float(df), float(rest), float(statistic / df))
+        statistic = rest * log1p(statistic / rest)
+    elif df == 1:
+        return float(statistic)
+    else:
+        tail = chdtrc(float(df), float(statistic))
+    return float(ndtri(tail / 2) ** 2 if tail > 1e-300 else max(statistic, _UNDERFLOW))
 
 
-def adjusted_pvalue(paid: Vector, rivals: int) -> Vector:
+def paying(
+    before: float,
+    after: Vector,
+    df: Indices,
+    least: float,
+    floor: float,
+    residual_df: float,
+    scaled: bool = False,
+) -> list[int]:
+    """The terms with more evidence than `least`, best first. Each takes the RSS to its `after`.
+
+    `residual_df` is that `before` any enters. If the RSS is `scaled` by a dispersion already,
+    as a GLM's is, it is that of the dispersion.
+    """
+
+    def paid(term: int) -> float:
+        rss, width = max(after.item(term), floor), df.item(term)
+        if scaled:
+            return evidence(before - rss, width, residual_df)
+        rest = max(residual_df - width, 1)
+        return evidence((before / rss - 1) * rest, width, rest)
+
+    # Evidence never exceeds its statistic, so no higher RSS can have enough.
+    most = before - least if scaled else before / (1 + least / max(residual_df, 1))
+    if not len(close := (after < most).nonzero()[0]):
+        return []
+    order = close[after[close].argsort(kind="stable")].tolist()
+    if len(set(df[close].tolist())) > 1:  # the RSS orders only terms of one width
+        order.sort(key=paid, reverse=True)
+    return list(order[: bisect_left(order, True, key=lambda term: paid(term) <= least)])
+
+
+def adjusted_pvalue(paid: float, rivals: int) -> float:
     """The chance that the best of `rivals` independent noise terms has this much evidence."""
-    with np.errstate(divide="ignore"):
-        return -np.expm1(rivals * np.log1p(-chdtrc(1, paid)))
+    tail = chdtrc(1.0, float(paid))
+    return 1.0 if tail == 1 else -expm1(rivals * log1p(-tail))
 
 
 class Tests:
@@ -55,7 +84,7 @@ class Tests:
         self,
         problem: Problem,
         terms: Terms,
-        dispersion_df: float = np.inf,
+        dispersion_df: float = inf,
         fit: Fit | None = None,
         model: LeastSquares | None = None,
     ) -> None:
@@ -120,16 +149,17 @@ class Tests:
         return self.problem.n * log(max(rss, self.model.data.floor) / self.problem.n)
 
     @cached_property
-    def wald(self) -> Vector:
+    def wald(self) -> list[float]:
         """Each term's evidence, exact if the model is linear. A margin's is infinite."""
         (rise, lost), rss, floor = self.model.losses, self.model.rss, self.model.data.floor
         if rss < floor:
             rise = np.maximum(rss + rise, floor) - floor
-        if self.fit is not None:
-            found = evidence(rise, lost, self.dispersion_df)
-        else:
-            found = evidence(rise * (max(df := self.residual_df, 1) / max(rss, floor)), lost, df)
-        return np.where(np.isinf(rise), np.inf, found) if self.problem.requires else found
+        rest = self.dispersion_df if self.fit else self.residual_df
+        precision = 1 if self.fit else max(rest, 1) / max(rss, floor)
+        return [
+            inf if each == inf else evidence(each * precision, df, rest)
+            for each, df in zip(rise.tolist(), lost.tolist(), strict=True)
+        ]
 
     def smaller(self, which: list[int]) -> list[Fit]:
         """A GLM's fit without the term at each of these places."""
@@ -143,15 +173,14 @@ class Tests:
             known[at] = problem.fit(terms[:at] + terms[at + 1 :], self.fit.eta)
         return [known[at] for at in which]
 
-    def exact(self, which: Iterable[int]) -> Vector:
+    def exact(self, which: list[int]) -> list[float]:
         """The evidence of the terms at these places. For a GLM each takes a refit."""
         if self.fit is None:
-            return self.wald[list(which)]
-        smaller = self.smaller(which := list(which))
-        found = self.between(self.fit, smaller)
-        for i, at in enumerate(which):
-            if self.is_thin(at):
-                found[i] = min(found[i], self._score(at, smaller[i]))
+            return [self.wald[at] for at in which]
+        found = []
+        for at, smaller in zip(which, self.smaller(which), strict=True):
+            paid = self.between(self.fit, smaller)
+            found.append(min(paid, self._score(at, smaller)) if self.is_thin(at) else paid)
         return found
 
     def is_thin(self, at: int) -> bool:
@@ -159,24 +188,23 @@ class Tests:
 
         Its deviance then overshoots chi-squared in the mean, as in a sparse table.
         """
-        return self.problem.columns.widths[self.terms[at]] ** 2 > self.problem.response.outcomes
+        return self.problem.columns.widths.item(self.terms[at]) ** 2 > self.problem.response.outcomes
 
     def _score(self, at: int, smaller: Fit) -> float:
         """The evidence of the score test, less the share of it that the other terms' fit adds."""
         model = self.problem.linearised(smaller).least_squares(self.terms)
         rise, lost, response = model.losses[0][at], model.losses[1][at], self.problem.response
         others = (model.rank - lost) / (response.outcomes * response.predictors)
-        return float(evidence(rise * (1 - others), lost, self.dispersion_df))
+        return evidence(rise * (1 - others), lost, self.dispersion_df)
 
-    def between(self, larger: Fit, smaller: list[Fit]) -> Vector:
-        """The evidence for one GLM against each of several within it."""
-        rank = np.count_nonzero(~larger.aliased)
-        rises = [fit.deviance - larger.deviance for fit in smaller]
-        df = [rank - np.count_nonzero(~fit.aliased) for fit in smaller]
-        return evidence(rises, df, self.dispersion_df)
+    def between(self, larger: Fit, smaller: Fit) -> float:
+        """The evidence for one GLM against another within it."""
+        return evidence(
+            smaller.deviance - larger.deviance, larger.rank - smaller.rank, self.dispersion_df
+        )
 
     def of(self, term: int) -> float:
-        return float(self.exact([self.terms.index(term)])[0])
+        return self.exact([self.terms.index(term)])[0]
 
 
 def ordinary(problem: Problem, terms: Terms) -> Tests:

@@ -1,6 +1,7 @@
 """The least-squares problem that stands in for the real one near the current model."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class ErrorModel:
     def __init__(self, problem: Problem, settings: SearchSettings, robust: bool = False) -> None:
         self.problem, self.settings, response = problem, settings, problem.response
         self.robust = robust and response.is_linear and problem.units is None
-        shifted = response.is_linear and response.offset.any()
+        shifted = response.is_linear and np.count_nonzero(response.offset)
         self.plain = problem.linear(response.varying()) if shifted else problem
 
     def __call__(self, terms: Terms, searching: bool = True) -> Working:
@@ -59,10 +60,8 @@ class ErrorModel:
             return True
         robust, plain = working.linear, self.plain
         fit = robust.least_squares(terms)
-        residuals = (
-            plain.response.y - robust.response.y + fit.residual / np.sqrt(robust.response.weights)
-        )
-        residuals = plain.columns.centred(residuals) * np.sqrt(plain.response.weights)
+        residuals = plain.response.y - robust.response.y + fit.residual / robust.columns.root
+        residuals = plain.columns.centred(residuals) * plain.columns.root
         return is_orthogonal(residuals, plain.least_squares(terms)) > self.settings.same_mean
 
     @cached_property
@@ -70,7 +69,7 @@ class ErrorModel:
         """Whether many responses share one value, which a robust fit would cling to."""
         ordered = np.sort(self.plain.response.y)
         run = int(len(ordered) * self.settings.tied_share)
-        return bool((ordered[run:] == ordered[: len(ordered) - run]).any())
+        return bool(np.count_nonzero(ordered[run:] == ordered[: len(ordered) - run]))
 
     @cached_property
     def _sizes(self) -> Vector | None:
@@ -90,8 +89,8 @@ class ErrorModel:
         drivers, owners = likely_drivers(model.data, residuals, settings)
         unlisted = int(model.data.starts[-1]) - len(drivers)
         if len(drivers) > 1:
-            drivers = np.vstack([drivers, model.data.y - residuals])
-        drivers = drivers / np.sqrt(weights)
+            drivers = np.concatenate([drivers, (model.data.y - residuals)[None]])
+        drivers = drivers / problem.columns.root
         spread, driving = error_spread(residuals, self._sizes, drivers, settings, unlisted)
         moving = tuple(sorted({int(owners[j]) for j in driving if j < len(owners)}))
         if spread is not None:
@@ -102,7 +101,7 @@ class ErrorModel:
         if not heavy or (score := Score.of(residuals, settings.score_ridge)) is None:
             return Working(problem, problem, None, tuple(devices))
         residuals = residuals - (model.basis @ score(residuals)) @ model.basis
-        pseudo = problem.linear(y + (score(residuals) - residuals) / problem.columns.weights**0.5)
+        pseudo = problem.linear(y + (score(residuals) - residuals) / problem.columns.root)
         return Working(pseudo, pseudo, y, (*devices, "pseudo-responses"), moving)
 
     def unwhitened(self, terms: Terms) -> Working:
@@ -151,7 +150,7 @@ def _far_from_normal(model: LeastSquares, least: float, settings: SearchSettings
     """
     score = Score.of(model.residual, settings.score_ridge)
     variance = model.rss / len(model.residual)
-    return score is not None and np.log(variance / score.variance) > least
+    return score is not None and log(variance / score.variance) > least
 
 
 def _dispersion(pearson: Vector, growth: Vector, df: float) -> Vector:

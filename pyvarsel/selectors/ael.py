@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -159,12 +160,12 @@ def _screened(errors: ErrorModel, options: AelOptions) -> _Pool:
     )
     found = rounds.iterate(errors, shortlist, ExtendedBIC)
     scores, models, rss, ranks = zip(*found.search.nested(found.terms), strict=True)
-    linear = found.working.linear
-    left, rest = (
-        np.maximum(rss, found.data.floor),
-        linear.n - linear.intercept - np.array(ranks[1:]),
-    )
-    paid = evidence(-np.diff(left) / left[1:] * rest, np.diff(ranks), rest)
+    left = [max(each, found.data.floor) for each in rss]
+    df = found.working.linear.n - found.working.linear.intercept
+    paid = [
+        evidence((before / after - 1) * (df - rank), rank - fewer, df - rank)
+        for (before, after), (fewer, rank) in zip(pairwise(left), pairwise(ranks), strict=True)
+    ]
     steps = steps_through("screening", models, [np.nan, *paid], scores)
     searched = (
         "them all" if options.iterate else f"the {found.data.n_terms:,} that rank highest alone"

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyvarsel.arrays import Terms, Vector
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One row of a path. Criteria can be compared within a stage, but not across stages."""
 
     stage: str  # such as "screening" or "descent"

@@ -8,6 +8,7 @@ test stands for all three: the jackknife that leaves out a cluster at a time.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from math import sqrt
 from operator import itemgetter
 
 import numpy as np
@@ -69,20 +70,16 @@ class Descent:
             return tests
         held = list(map(tests.terms.index, {*problem.keep, *entered}))
         terms, rss = list(tests.terms), model.rss
-        statistics, path = list[float](), list[tuple[int, int, float]]()
         for _, at, raised in model.eliminations(held):
-            statistic, rss = (raised / rss - 1) * (spare + len(path)), raised
+            statistic, rss = (raised / rss - 1) * spare, raised
             if statistic >= self.prices(len(terms) - len(problem.keep)):
                 break
             terms.remove(left := tests.terms[at])
-            statistics.append(statistic)
-            path.append((left, len(terms), tests.misfit_at(rss)))
-        if not path:
+            paid, spare = evidence(statistic, 1, spare), spare + 1
+            value = self._criterion(tests.misfit_at(rss), len(terms))
+            self.steps.append(Step("descent", (), (left,), len(terms), paid, value))
+        if len(terms) == len(tests.terms):
             return tests
-        paid = evidence(statistics, 1, np.arange(spare, spare + len(path))).tolist()
-        for (left, size, misfit), each in zip(path, paid, strict=True):
-            value = self._criterion(misfit, size)
-            self.steps.append(Step("descent", (), (left,), size, each, value))
         return Tests(problem, tuple(terms), tests.dispersion_df)
 
     def _by_wald(self, tests: Tests, entered: Collection[int]) -> Tests:
@@ -103,13 +100,16 @@ class Descent:
             rise, df = (each[at] for each in rough.model.losses)
             if rough.wald[at] > price / 2 or rough.misfit + rise > most:
                 break
-            left, paid, rough = rough.terms[at], rough.wald.item(at), rough.roughly_without(at)
+            left, paid, rough = rough.terms[at], rough.wald[at], rough.roughly_without(at)
             path.append((rough, left, paid, (rise, df, price)))
         while path:
-            rough, (rises, df, prices) = path[-1][0], np.transpose([each[-1] for each in path])
+            rough = path[-1][0]
             fit = problem.fit(rough.terms, tests.fit.eta)
             missed = max(fit.deviance - rough.misfit, 0)
-            if (evidence(rises + missed, df, tests.dispersion_df) < prices).all():
+            if all(
+                evidence(rise + missed, df, tests.dispersion_df) < price
+                for *_, (rise, df, price) in path
+            ):
                 tests = Tests(problem, rough.terms, tests.dispersion_df, fit)
                 for each, left, paid, _ in path:
                     self._record("descent", (), (left,), tests if each is rough else each, paid)
@@ -129,7 +129,7 @@ class Descent:
         """Each term's evidence by each test that applies to it: the cheap and the weak first."""
         order = _weakest_first(tests, entered)
         if tests.fit is None:
-            yield from (("descent", at, tests.wald.item(at)) for at in order)
+            yield from (("descent", at, tests.wald[at]) for at in order)
         else:
             thin, rest = (
                 [x for x in order if tests.is_thin(x)],
@@ -148,19 +148,18 @@ class Descent:
             return
         influence = influence_of(tests.linear, tests.terms)
         _, whole, without = influence.without_best_row
-        moved = (np.sqrt(whole) - np.sqrt(without)).tolist()
         for at in order:
-            if moved[at] > self.settings.influential:
+            if sqrt(whole[at]) - sqrt(without[at]) > self.settings.influential:
                 yield "one row", at, without_one_row(tests, influence, at, price)
         if self.working.unclipped is not None:
             for at in (at for at in order if tests.terms[at] in self.working.drivers):
                 weighted = Tests(tests.problem.linear(self.working.unclipped), tests.terms)
                 yield "spread", at, weighted.of(tests.terms[at])
         uneven = (at for at in order if influence.unevenness[at] > self.settings.uneven)
-        doubted = (at for at in uneven if influence.sandwich_evidence[at] < price)
+        doubted = (at for at in uneven if influence.sandwich_evidence(at) < price)
         work = tests.problem.n * tests.model.rank**2
         if work > self.settings.likelihood_work and tests.problem.columns.any_large(tests.terms):
-            yield from (("sandwich", at, influence.sandwich_evidence[at]) for at in doubted)
+            yield from (("sandwich", at, influence.sandwich_evidence(at)) for at in doubted)
         else:
             yield from self._by_likelihood(tests, doubted, price)
 
@@ -177,7 +176,7 @@ class Descent:
             if not found.converged:
                 self.unconverged.add(term)
             elif found.df:
-                yield "likelihood", at, float(evidence(found.statistic, found.df))
+                yield "likelihood", at, evidence(found.statistic, found.df)
 
     def _record(self, stage: str, entered: Terms, left: Terms, tests: Tests, paid: float) -> None:
         value = self._criterion(tests.misfit, tests.model.rank)
@@ -191,7 +190,7 @@ def _weakest_first(tests: Tests, entered: Collection[int]) -> list[int]:
     """The places of the terms that may leave. Of equals, the later comes first."""
     free = set(tests.problem.removable(tests.terms)).difference(entered)
     places = [at for at, term in enumerate(tests.terms) if term in free]
-    return sorted(places, key=lambda at: (tests.wald.item(at), -at))
+    return sorted(places, key=lambda at: (tests.wald[at], -at))
 
 
 def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -> float:
@@ -207,7 +206,7 @@ def without_one_row(tests: Tests, influence: Influence, at: int, price: float) -
         np.delete(np.arange(problem.n), rows[at] // problem.response.predictors)
     )
     if tests.fit is None and influence.leverage[rows[at]] < 1 - 1e-6:
-        paid, shared = without.item(at), True
+        paid, shared = without[at], True
     else:
         among = Tests(rest, tests.terms, tests.dispersion_df)
         paid, shared = among.of(term), among.model.rank == tests.model.rank

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Terms
 from pyvarsel.linalg.absorbed import fitted
-from pyvarsel.search.evidence import Tests, evidence
+from pyvarsel.search.evidence import Tests, paying
 from pyvarsel.search.settings import SearchSettings
 
 
@@ -24,23 +24,12 @@ def rivals(
     (rss, change), (rise, lost) = model.swaps(), model.losses
     for t, margins in data.requires.items():
         rss[[member in margins for member in model.members], t] = np.inf
-    rows = [terms.index(term) for term in which]
-    after, change = np.maximum(rss[rows], data.floor), change[rows]
-    statistic = np.maximum((model.rss + rise[rows])[:, None] - after, 0.0)
-    rest = np.maximum(tests.residual_df - change, 1)
-    if tests.fit is None:
-        statistic *= rest / after
-    least = np.maximum(tests.wald[rows] - settings.rival, settings.rival_floor)
-    near = statistic > least[:, None]  # evidence never exceeds its statistic
-    for i in set(near.nonzero()[0].tolist()):
-        (close,) = near[i].nonzero()
-        df = change[i, close] + lost[rows[i]]
-        paid = evidence(
-            statistic[i, close], df, tests.dispersion_df if tests.fit else rest[i, close]
-        )
-        order = (-paid).argsort(kind="stable")
-        best = tuple(listed[close[order[paid[order] > least[i]]]].tolist())
-        found[which[i]] = _refitted(tests, rows[i], best, settings) if tests.fit and best else best
+    for term, at in zip(which, map(terms.index, which), strict=True):
+        least = max(tests.wald[at] - settings.rival, settings.rival_floor)
+        spare = tests.dispersion_df if tests.fit else tests.residual_df + lost.item(at)
+        entries = model.rss + rise.item(at), rss[at], change[at] + lost[at]
+        best = tuple(map(listed.item, paying(*entries, least, data.floor, spare, bool(tests.fit))))
+        found[term] = _refitted(tests, at, best, settings) if tests.fit and best else best
     return found
 
 
@@ -55,7 +44,7 @@ def _refitted(tests: Tests, at: int, proposed: Terms, settings: SearchSettings) 
         proposed = tuple(np.take(proposed, rss.argsort(kind="stable")).tolist())
     for term in proposed[: settings.most_rivals]:
         fit = problem.fit(tuple(sorted((*others, term))), smaller.eta)
-        if (paid := tests.between(fit, [smaller]).item()) > least:
+        if (paid := tests.between(fit, smaller)) > least:
             found[term], failures = paid, 0
         elif (failures := failures + 1) == settings.refitted:
             break

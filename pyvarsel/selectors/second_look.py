@@ -6,13 +6,14 @@ with a large effect, for one, since its rows look like outliers.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Terms
 from pyvarsel.problem import Problem
 from pyvarsel.search.criteria import ExtendedBIC
-from pyvarsel.search.evidence import evidence, ordinary
+from pyvarsel.search.evidence import ordinary, paying
 from pyvarsel.search.robust.influence import influence_of
 from pyvarsel.search.settings import SearchSettings
 from pyvarsel.search.subsets import Search
@@ -48,13 +49,10 @@ class SecondLook:
         data = linear.shortlist(np.concatenate([self.among, np.array(terms, np.intp)]))
         search = Search(linear, data, ExtendedBIC, self.settings, forced=terms)
         (rss, df), spare, floor = search.base.additions(), search.criterion.df, search.data.floor
-        statistics = (max(search.base.rss, floor) / np.maximum(rss, floor) - 1) * (spare - df)
         least = self.price / (1 if problem.response.is_linear else 2)  # a score test may understate
-        if len(able := ((statistics > least) & (df < spare)).nonzero()[0]):
-            alone = evidence(statistics[able], df[able], spare - df[able])
-            for at in np.argsort(-alone, kind="stable")[: self.settings.look_ahead]:
-                if alone[at] > least:
-                    yield (*terms, int(data.terms[able[at]]))
+        alone = paying(search.base.rss, rss, df, least, floor, spare)
+        for at in islice((at for at in alone if df[at] < spare), self.settings.look_ahead):
+            yield (*terms, data.terms.item(at))
         if self.working.devices and data.n_terms > len(terms) + 1 and search.most_f() > least:
             search.around(terms)
             search.from_all()
@@ -66,15 +64,15 @@ class SecondLook:
         tests, found = ordinary(self.problem, model), dict[int, float]()
         if not (new := [term for term in new if tests.of(term) >= self.price]):
             return found
-        influence, inflation = influence_of(tests.linear, model), np.ones(len(model))
-        if self.problem.response.is_linear:  # a fit can hide from the sandwich which rows are noisy
-            weights = self.working.judged.response.weights
-            inflation = influence.inflation(self.problem.response.weights / weights)
+        influence, response = influence_of(tests.linear, model), self.problem.response
         for term in new:
-            at = model.index(term)
-            paid = min(tests.of(term) / inflation[at], influence.sandwich_evidence[at])
+            at, paid = model.index(term), tests.of(term)
+            if response.is_linear:  # a fit can hide from the sandwich which rows are noisy
+                weights = self.working.judged.response.weights
+                paid /= influence.inflation(at, response.weights / weights)
             if (
                 paid >= self.price
+                and (paid := min(paid, influence.sandwich_evidence(at))) >= self.price
                 and without_one_row(tests, influence, at, self.price) >= self.price
             ):
                 found[term] = paid

@@ -72,7 +72,7 @@ def test_leaving_out_the_best_row_agrees_with_a_refit():
 @pytest.mark.parametrize(("df", "rest"), [(1, 8), (29, 30), (4, np.inf)])
 def test_evidence_has_the_tail_of_its_test(df, rest):
     statistics = np.array([0.5, 20, 200, 1e4, 1e9, 1e30])
-    found = evidence(statistics, df, rest)
+    found = [evidence(statistic, df, rest) for statistic in statistics]
     tails = (
         stats.f.sf(statistics / df, df, rest) if rest < np.inf else stats.chi2.sf(statistics, df)
     )
@@ -83,7 +83,8 @@ def test_evidence_has_the_tail_of_its_test(df, rest):
 def test_the_sandwich_is_statsmodels_hc3():
     drawn, design = problem(n=60, p=4, k=2, errors="hetero")
     fit = pv.step(drawn.X, drawn.y, k=0).to_statsmodels().get_robustcov_results("HC3")
-    assert Influence(design, (0, 1, 2, 3)).sandwich == pytest.approx(fit.tvalues[1:] ** 2)
+    influence = Influence(design, (0, 1, 2, 3))
+    assert list(map(influence.sandwich, range(4))) == pytest.approx(fit.tvalues[1:] ** 2)
 
 
 @pytest.mark.parametrize(("errors", "bound"), [(stats.t(3), 1.5), (stats.logistic(), 3)])

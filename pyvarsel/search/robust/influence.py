@@ -1,5 +1,7 @@
 """How far a term's evidence rests on single rows, or on errors of equal variance."""
 
+from math import sqrt
+
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
@@ -16,12 +18,13 @@ class Influence:
 
     def __init__(self, problem: Problem, terms: Terms) -> None:
         self.model = model = problem.least_squares(terms)
-        weights, (k, d, rank) = problem.response.weights, model.leaving.shape
-        self.leverage = np.einsum("ki,ki->i", model.basis, model.basis)
-        self.leverage += weights * (problem.intercept / weights.sum())
+        basis, (k, d, rank) = model.basis, model.leaving.shape
+        self.leverage = np.einsum("ki,ki->i", basis, basis)
+        if problem.intercept:
+            self.leverage += problem.columns.shares
         # The directions that only a term provides.
-        self.own = (model.leaving.reshape(k * d, rank) @ model.basis).reshape(k, d, problem.n)
-        self.along, self.df = model.lost, model.losses[1]
+        self.own = (model.leaving.reshape(k * d, rank) @ basis).reshape(k, d, problem.n)
+        self.along, self.df = model.lost, model.losses[1].tolist()
         self.residual_df = problem.n - problem.intercept - model.rank
 
     @cached_property
@@ -36,58 +39,53 @@ class Influence:
         """What the fitted values lose without each term, and its sum of squares."""
         return np.einsum("td,tdi->ti", self.along, self.own), np.vecdot(self.along, self.along)
 
-    @property
+    @cached_property
     def jackknifed(self) -> Vector:
         """Each row's residual from the fit without it."""
         return self.model.residual / np.maximum(1 - self.leverage, 1e-9)
 
-    @cached_property
-    def sandwich(self) -> Vector:
+    def sandwich(self, at: int) -> float:
         """The Wald statistic with the jackknife's covariance (HC3)."""
-        model = self.model
-        scores = self.own * self.jackknifed
-        padding = np.eye(scores.shape[1]) * (model.data.floor + 1e-12 * model.rss)
-        solved = np.linalg.solve(
-            scores @ scores.transpose(0, 2, 1) + padding, self.along[..., None]
-        )
-        return np.vecdot(self.along, solved[..., 0])
+        scores, along = self.own[at] * self.jackknifed, self.along[at]
+        ridge = self.model.data.floor + 1e-12 * self.model.rss
+        return float(along.dot(gram.solution(scores.dot(scores.T), along, ridge)))
 
-    @cached_property
-    def sandwich_evidence(self) -> Vector:
-        return evidence(self.sandwich, self.df, self.residual_df)
+    def sandwich_evidence(self, at: int) -> float:
+        return evidence(self.sandwich(at), self.df[at], self.residual_df)
 
-    def inflation(self, variances: Vector) -> Vector:
+    def inflation(self, at: int, variances: Vector) -> float:
         """By how much the ordinary test overstates a statistic, if the errors vary like this."""
-        squares = self.model.residual**2
-        expected = (
-            self.own_leverage @ variances / np.maximum(self.df, 1) * np.mean(squares / variances)
-        )
-        return np.maximum(expected / max(squares.mean(), 1e-300), 1)
+        residual = self.model.residual
+        expected = self.own_leverage[at].dot(variances) * residual.dot(residual / variances)
+        return max(float(expected) / max(self.df[at] * residual.dot(residual), 1e-300), 1)
 
     @cached_property
-    def unevenness(self) -> Vector:
+    def unevenness(self) -> list[float]:
         """Koenker's z for errors that are larger in the rows on which the term rests."""
         squares, shares, n = self.model.residual**2, self.own_leverage, len(self.leverage)
-        squares -= squares.sum() / n
-        spread = np.maximum(np.vecdot(shares, shares) - self.df**2 / n, 1e-12 / n)
-        return shares.dot(squares) / np.sqrt(spread * (squares.dot(squares) / n) + 1e-300)
+        squares -= self.model.rss / n
+        variance = float(squares.dot(squares)) / n
+        sums = shares.dot(squares).tolist(), np.vecdot(shares, shares).tolist(), self.df
+        return [
+            product / sqrt(max(square - df**2 / n, 1e-12 / n) * variance + 1e-300)
+            for product, square, df in zip(*sums, strict=True)
+        ]
 
     @cached_property
-    def without_best_row(self) -> tuple[Indices, Vector, Vector]:
+    def without_best_row(self) -> tuple[Indices, list[float], list[float]]:
         """The row that adds most to a term's F statistic, and its evidence with and without it.
 
         Leaving out a row with residual e and leverage h lowers an RSS by e² / (1 - h).
         """
         model, rest, floor = self.model, self.residual_df, self.model.data.floor
         (lost, rise), own = self.own_fits(), np.ascontiguousarray(self.own_leverage)
-        rows, statistics = np.zeros(len(rise), np.intp), np.empty((2, len(rise)))
+        rows, least = np.zeros(len(rise), np.intp), np.empty(len(rise))
         given = model.residual, self.leverage, np.ascontiguousarray(lost), own, rise
-        _best_rows(*given, model.rss, floor, rows, statistics[1])
-        statistics[0], statistics[1] = (
-            rise * (rest / max(model.rss, floor)),
-            statistics[1] * (rest - 1),
-        )
-        whole, without = evidence(statistics, self.df, np.array([[rest], [rest - 1]]))
+        _best_rows(*given, model.rss, floor, rows, least)
+        whole, without = [], []
+        for each, share, df in zip(rise.tolist(), least.tolist(), self.df, strict=True):
+            whole.append(evidence(each / max(model.rss, floor) * rest, df, rest))
+            without.append(evidence(share * (rest - 1), df, rest - 1))
         return rows, whole, without
 
 
@@ -123,7 +121,7 @@ class SparseInfluence(Influence):
 
     def __init__(self, problem: Problem, model: Absorbed) -> None:
         self.model, self.leverage = model, model.qr.leverages()
-        self.df = np.array([len(own) for own in model.own])
+        self.df = [len(own) for own in model.own]
         self.residual_df = problem.n - problem.intercept - model.rank
 
     @cached_property
@@ -136,12 +134,15 @@ class SparseInfluence(Influence):
     def own_fits(self) -> tuple[Matrix, Vector]:
         return self.model.own_fits, np.vecdot(self.model.own_fits, self.model.own_fits)
 
+    def sandwich(self, at: int) -> float:
+        own, (meat, along) = self.model.own[at], self._meat_and_coordinates
+        return gram.quadratic_form(own @ meat @ own.T, own @ along)
+
     @cached_property
-    def sandwich(self) -> Vector:
+    def _meat_and_coordinates(self) -> tuple[Matrix, Vector]:
         model, basis = self.model, self.model.qr.basis
         meat = basis.gram(self.jackknifed**2 + model.data.floor + 1e-12 * model.rss)
-        along = basis @ model.data.y
-        return np.array([gram.quadratic_form(own @ meat @ own.T, own @ along) for own in model.own])
+        return meat, basis @ model.data.y
 
 
 def influence_of(problem: Problem, terms: Terms) -> Influence:
@@ -156,8 +157,8 @@ def supported(problem: Problem, terms: Terms, price: float) -> Terms:
     Among thousands of heavy-tailed columns, some spike will fall on the largest residual.
     """
     while free := list(map(terms.index, problem.removable(terms))):
-        paid = influence_of(problem, terms).without_best_row[2][free]
-        if paid.min() >= price:
+        paid = influence_of(problem, terms).without_best_row[2]
+        if paid[weakest := min(free, key=paid.__getitem__)] >= price:
             break
-        terms = tuple(np.delete(terms, free[paid.argmin()]).tolist())
+        terms = terms[:weakest] + terms[weakest + 1 :]
     return terms

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.compiled import kernel
 
+MAD = 1.4826  # a normal sd, in median absolute deviations
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
-_EYE = np.eye(3)
-_FLOOR = 1e-12 * _EYE
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
     """An estimate of psi = -f'/f, where f is the errors' density, scaled to a mean slope of 1.
 
     It is a sum of three bounded shapes: one that levels off, one that returns to zero, and an even
@@ -36,12 +33,9 @@ class Score:
         centre, scale = centre_and_scale(residuals)
         if not scale:
             return None
-        n, values, slope = len(residuals), np.empty((3, len(residuals))), np.empty(3)
+        values, slope, coef = np.empty((3, len(residuals))), np.empty(3), np.empty(3)
         _shapes(residuals, centre, scale, values, slope)
-        gram = np.vecdot(values[:, None], values) / n
-        coef = lapack.dposv(gram * (1 + ridge / n * _EYE) + _FLOOR, slope)[1]
-        coef /= coef.dot(slope)
-        variance = scale**2 * float(coef.dot(gram).dot(coef))
+        variance = scale**2 * _match(values, slope, ridge, np.empty((3, 3)), coef)
         return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
@@ -66,6 +60,28 @@ def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slop
     slope[0], slope[1], slope[2] = da / n, db / n, dc / n
 
 
+@kernel
+def _match(values: Matrix, slope: Vector, ridge: float, G: Matrix, coef: Vector) -> float:
+    """The `coef` of mean slope 1 with the least variance, by Cramer's rule; and that variance."""
+    n, total, variance = values.shape[1], 0.0, 0.0
+    for j in range(3):
+        for k in range(j + 1):
+            product = 0.0
+            for i in range(n):
+                product += values[j, i] * values[k, i]
+            G[j, k] = G[k, j] = product / n * (1 + ridge / n * (j == k)) + 1e-12 * (j == k)
+    for j in range(3):
+        coef[j] = 0.0
+        for k in range(3):
+            coef[j] += (G[j - 1, k - 1] * G[j - 2, k - 2] - G[j - 1, k - 2] * G[j - 2, k - 1]) * slope[k]
+        total += coef[j] * slope[j]
+    a, b, c = coef[0] / total, coef[1] / total, coef[2] / total
+    for i in range(n):
+        variance += (a * values[0, i] + b * values[1, i] + c * values[2, i]) ** 2
+    coef[0], coef[1], coef[2] = a, b, c
+    return variance / n
+
+
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:
     """Move from the least-squares `residuals` on an orthonormal `basis` to Huber's."""
     for _ in range(50):
@@ -83,7 +99,8 @@ def centre_and_scale(values: Vector) -> tuple[float, float]:
 
     The scale is 0 if it is mere rounding.
     """
-    return _centre_and_scale(np.sort(values))
+    (ordered := values.copy()).sort()
+    return _centre_and_scale(ordered)
 
 
 @kernel
@@ -102,7 +119,7 @@ def _centre_and_scale(ordered: Vector) -> tuple[float, float]:
         below, above = centre - ordered[first], ordered[first + k] - centre
         deviation += (below if below > above else above) / 2
     rounding = deviation <= -1e-14 * ordered[0] or deviation <= 1e-14 * ordered[-1]
-    return centre, 0.0 if rounding else 1.4826 * deviation
+    return centre, 0.0 if rounding else MAD * deviation
 
 
 def median(values: Vector) -> float:

@@ -3,17 +3,18 @@
 from math import log, sqrt
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from pyvarsel.arrays import Indices, Matrix, Vector
 from pyvarsel.compiled import kernel
+from pyvarsel.linalg import gram
 from pyvarsel.linalg.factored import Factored
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.matrices.store import Store
 from pyvarsel.problem import Problem
-from pyvarsel.search.robust.score_function import centre_and_scale, median
+from pyvarsel.search.robust.score_function import MAD, centre_and_scale, median
 from pyvarsel.search.settings import SearchSettings
 
 _GLANCE = 5000  # rows that measure the spread of their sizes to within 2%
@@ -100,7 +101,7 @@ def error_spread(
     if not scale:
         return None, []
     distance, log_sd = np.abs(residuals - centre), np.zeros(n)
-    level = _level(distance)
+    level = _level(distance, scale / MAD)
     if sizes is not None:
         power = settings.size_rounding * float(sizes.dot(level) / sizes.dot(sizes))
         if power > settings.size_power:
@@ -119,14 +120,16 @@ def error_spread(
         if not chosen:
             break
         F = np.array(list(chosen.values()))
-        log_sd += lapack.dposv(F.dot(F.T) + 1e-9 * np.eye(len(F)), F.dot(level))[1].dot(F)
+        log_sd += gram.solution(F.dot(F.T), F.dot(level), 1e-9).dot(F)
     return np.exp(log_sd) if np.count_nonzero(log_sd) else None, [j // 2 for j in chosen]
 
 
-def _level(distance: Vector) -> Vector:
+def _level(distance: Vector, typical: float = 0) -> Vector:
     """A robust log of `distance`: centred, and rising by 1 when the log sd does."""
-    level = 1.7 * np.log(np.minimum(distance / median(distance), 10.0) + 0.5)
-    return level - level.sum() / len(level)
+    typical = typical or median(distance)
+    level = np.log(np.minimum(distance, 10 * typical) + typical / 2)
+    level -= np.add.reduce(level) / len(level)
+    return level * 1.7
 
 
 @kernel
