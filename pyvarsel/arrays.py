@@ -21,13 +21,21 @@ Design: TypeAlias = Matrix | csc_array  # a model matrix, which a large factor m
 
 def distinct(values: Indices) -> Indices:
     """As `np.unique`, which takes several times as long over a few thousand."""
-    ordered = np.sort(values)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    (ordered := values.copy()).sort()
+    is_new = np.empty(len(ordered), bool)
+    is_new[:1], is_new[1:] = True, ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def numbers(terms: Iterable[int]) -> Indices:
     given = isinstance(terms, np.ndarray)
     return np.asarray(terms, np.intp) if given else np.fromiter(terms, np.intp)
+
+
+def full(count: int, value: int) -> Indices:
+    """As `np.full`, in a third of the time."""
+    (found := np.empty(count, np.intp)).fill(value)
+    return found
 
 
 def spans(starts: Indices, terms: Iterable[int]) -> Indices:

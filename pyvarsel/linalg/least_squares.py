@@ -14,7 +14,7 @@ from operator import ne
 import numpy as np
 from scipy.linalg import lapack
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector, full, numbers
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import gram, kernels
 from pyvarsel.linalg.standardised import Standardised
@@ -63,6 +63,10 @@ class LeastSquares:
         return self._rows[0, : len(self.data.y)]
 
     @property
+    def residual_and_basis(self) -> Matrix:
+        return self._rows[: self.rank + 1, : len(self.data.y)]
+
+    @property
     def along(self) -> Vector:
         """The response's coordinates in the basis."""
         return self._figures[0, : self.rank]
@@ -108,7 +112,8 @@ class LeastSquares:
         if not self._simple or self.data.requires:
             return
         duals, along, rss, left = self.leaving[:, 0].copy(), self.along, self.rss, [*self.members]
-        duals[list(map(left.index, held))] = 0
+        for term in held:
+            duals[left.index(term)] = 0
         while (weakest := kernels.eliminate(duals, along))[0] >= 0:
             left.remove(term := self.members[weakest[0]])
             rss += weakest[1]
@@ -116,8 +121,10 @@ class LeastSquares:
 
     def prefixes(self) -> tuple[list[float], list[int]]:
         """The RSS and the rank of no members, of the first, of the first two, and so on."""
-        owners = Counter(self.data.owner[self.pivots].tolist())
-        ranks = [0, *accumulate(owners[term] for term in self.members)]
+        ranks = list(range(self.rank + 1))
+        if not self._simple:
+            owners = Counter(self.data.owner[self.pivots].tolist())
+            ranks = [0, *accumulate(owners[term] for term in self.members)]
         backwards = list(accumulate((self.along[::-1] ** 2).tolist(), initial=self.rss))
         return [backwards[-1 - rank] for rank in ranks], ranks
 
@@ -125,7 +132,7 @@ class LeastSquares:
     def losses(self) -> tuple[Vector, Indices]:
         """For each member, the rise in RSS without it (inf for a margin) and the rank lost."""
         if self._simple:
-            rise, lost = self._figures[2, : self.rank], np.ones(self.rank, np.intp)
+            rise, lost = self._figures[2, : self.rank], full(self.rank, 1)
         else:
             rise, lost = np.vecdot(self.lost, self.lost), self.leaving.any(axis=2).sum(axis=1)
         if requires := self.data.requires:
@@ -149,7 +156,7 @@ class LeastSquares:
     @cached_property
     def _products(self) -> Matrix:
         """Those of the residual, and then of the basis, with the columns."""
-        return inner(self._rows[: self.rank + 1, : len(self.data.y)], self.data.columns)
+        return inner(self.residual_and_basis, self.data.columns)
 
     @cached_property
     def leaving(self) -> Matrix:
@@ -187,7 +194,7 @@ class LeastSquares:
         return leaving
 
     def _barred(self, rss: Matrix) -> Matrix:
-        rss.T[list(self.members)] = np.inf
+        rss.T[numbers(self.members)] = np.inf
         if self.data.requires and not self.data.bundled:
             present = set(self.members)
             unready = [t for t, needs in self.data.requires.items() if not present >= set(needs)]

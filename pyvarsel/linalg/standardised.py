@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, numbers, spans
+from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, distinct, numbers, spans
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.matrices.columns import Columns
@@ -55,7 +55,10 @@ class Standardised:
 
     def responding(self, X: Columns, y: Vector) -> Standardised:
         """These columns, as they were read from `X`, with another response."""
-        return replace(self, y=X.centred(y) * X.root, original=self.original or self)
+        return self._with(self.columns, X.centred(y) * X.root, self.original or self)
+
+    def _with(self, columns: Matrix, y: Vector, original: Standardised | None = None) -> Standardised:
+        return Standardised(self.terms, columns, y, self.starts, self.requires, self.bundled, original)
 
     def compressed(self) -> Standardised:
         """For tall data, the same inner products in only as many rows as there are columns."""
@@ -80,16 +83,14 @@ class Standardised:
     def _compressed(self) -> Standardised:
         if (root := (self.original or self)._gram_root) is None:
             both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
-            return replace(
-                self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy(), original=None
-            )
+            return self._with(np.ascontiguousarray(both[:-1]), both[-1].copy())
         (L, pivots), coef = root, np.zeros(len(self.columns))
         R = L[pivots, :-1].T
         along = lapack.dtrtrs(R, self.columns.dot(self.y)[pivots], trans=1)[0]
         coef[pivots] = lapack.dtrtrs(R, along)[0]
         residual = self.y - coef.dot(self.columns)
         y = np.append(along, residual.dot(residual) ** 0.5)
-        return replace(self, columns=L, y=y, original=None)
+        return self._with(L, y)
 
     @property
     def n_terms(self) -> int:
@@ -127,7 +128,7 @@ class Standardised:
         can also agree by chance, so this holds only if one column alone tells the others apart.
         """
         n, some = len(self.y), self.columns[:10]
-        if len(self.columns) < n / 2 or _distinct(self.y) == n:
+        if len(self.columns) < n / 2 or len(distinct(self.y + np.add.reduce(some))) == n:
             return n
         telling = some[_distinct(some).argmax()]
         rows = np.vstack([self.y, some]).take(order := telling.argsort(), axis=1)
@@ -165,6 +166,5 @@ def duplicates(A: Matrix, B: Matrix) -> Mask:
 
 
 def _distinct(values: Matrix) -> Indices:
-    """The number of distinct values in a vector, or in each row."""
-    ordered = np.sort(values)
-    return 1 + (ordered[..., 1:] != ordered[..., :-1]).sum(axis=-1)
+    """The number of distinct values in each row."""
+    return 1 + np.count_nonzero(np.diff(np.sort(values)), axis=1)

@@ -5,7 +5,7 @@ import numpy as np
 from pyvarsel.arrays import Matrix
 from pyvarsel.compiled import kernel
 
-THIN = 8  # with so few vectors, BLAS spends most of its time on repacking the columns
+THIN = 12  # with so few vectors, BLAS spends much of its time on repacking the columns
 
 
 def inner(vectors: Matrix, columns: Matrix) -> Matrix:
@@ -13,8 +13,8 @@ def inner(vectors: Matrix, columns: Matrix) -> Matrix:
     if not (1 < len(vectors) <= THIN and columns.flags.c_contiguous):
         return vectors @ columns.T
     products, columns = np.empty((len(vectors), len(columns))), columns.view()
-    columns.flags.writeable = False  # so that numba compiles for one type only
-    _inner(np.array(vectors, order="C"), columns, products)
+    columns.setflags(write=False)  # so that numba compiles for one type only
+    _inner(vectors.copy(), columns, products)
     return products
 
 

@@ -13,7 +13,8 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.thin import inner
 
 TIE = 1e-11  # scores this close differ only by rounding, and the earlier term is taken
-PARENT, KEY, RANK = range(3)  # what is recorded of a path, before its terms
+PARENT, KEY, RANK, TERMS = range(4)  # what is recorded of a path; its terms come last
+_GLANCE = 32  # terms that are passed over together if none of them can enter the beam
 
 
 def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Terms, float, int]]:
@@ -26,15 +27,23 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
         yield from start.forward(width, cost)
         return
     data, keys = start.data, _keys(start.data.n_terms)
+    (m, n), starts = data.columns.shape, data.starts
     old, new = np.empty((2, width, len(start.remainder)))
-    old[0], bases = start.remainder, np.concatenate([start.residual[None], start.basis])[None]
-    paths, rss = np.array([[0, 0, start.rank]], np.intp), np.array([start.rss])
-    loadings, along = np.empty((1, 0, len(data.columns))), np.empty((1, 0))
-    while len(paths := _children(old, new, loadings, along, data.starts, paths, rss, keys, cost)):
-        bases, entered, along, rss = _enter(data.columns, data.starts, paths, bases)
-        _, _, rank, *added = paths[0].tolist()
-        yield tuple(added), rss.item(0), rank
-        old, new, loadings = new, old, inner(entered, data.columns).reshape(*along.shape, -1)
+    old[0], before = start.remainder, start.residual_and_basis.copy()[None]
+    paths, rss = np.array([[0, 0, start.rank]], np.intp), np.empty(width)
+    loadings, along, rss[0] = np.empty((1, 0, m)), np.empty((1, 0)), start.rss
+    while True:
+        best = np.empty((width, paths.shape[1] + 1), np.intp)
+        count, rank, more = _children(old, new, loadings, along, starts, paths, rss, keys, cost, best)
+        if not count:
+            return
+        paths, along = best[:count], np.empty((count, more))
+        bases, entered = np.empty((count, 1 + rank + more, n)), np.empty((count * more, n))
+        _enter(data.columns, starts, paths, before, bases, entered, along, rss)
+        first = paths[0].tolist()
+        yield tuple(first[TERMS:]), rss.item(0), first[RANK]
+        loadings = inner(entered, data.columns).reshape(count, more, m)
+        old, new, before = new, old, bases
 
 
 @lru_cache(maxsize=1)
@@ -58,19 +67,18 @@ def _children(
     rss: Vector,
     keys: Indices,
     cost: Vector,
-) -> Indices:
-    """The best distinct sets that add one term to `paths`: as many as `new` has room for.
+    best: Indices,
+) -> tuple[int, int, int]:
+    """Fill `best` with the best distinct sets that add one term to `paths`.
 
     Each path's `new` remainder is its parent's `old` one, less the directions that have just
-    entered. A set's key is the XOR of its terms' keys. Its rank is as yet its parent's.
+    entered. A set's key is the XOR of its terms' keys. Its rank is as yet its parent's. Returns
+    the number of sets, their highest rank, and the most columns that any adds.
     """
-    fall, df, width = np.empty(len(keys)), np.empty(len(keys), np.intp), len(new)
-    parents, terms, seen = (
-        np.empty(width, np.intp),
-        np.empty(width, np.intp),
-        np.empty(width, np.intp),
-    )
-    scores, count, worst = np.empty(width), 0, np.inf
+    m, width = len(keys), len(best)
+    fall, scores = np.empty(m), np.empty(width)
+    df, moves, seen = np.empty(m, np.intp), np.empty(width, np.intp), np.empty(width, np.intp)
+    count, worst = 0, np.inf
     for b in range(len(paths)):
         rank = paths[b, RANK]
         if rank + 1 >= len(cost):
@@ -78,53 +86,58 @@ def _children(
         copy(old[paths[b, PARENT]], new[b])
         project(new[b], loadings[b], along[b], starts, 1.0)
         gains(new[b], starts, fall, df)
-        needed = rss[b] - worst / cost[rank + 1]  # no term costs less than one column
-        for t in range(len(keys)):
-            if fall[t] < needed or df[t] == 0 or rank + df[t] >= len(cost):
-                continue
-            score = (rss[b] - fall[t]) * cost[rank + df[t]]
-            if score >= worst:
-                continue
-            key, repeats = paths[b, KEY] ^ keys[t], 0
-            for at in range(count):
-                repeats += seen[at] == key
-            if repeats:
-                continue
-            count += count < width
-            at = count - 1
-            while at > 0 and scores[at - 1] > score + TIE * abs(score):
-                scores[at], seen[at] = scores[at - 1], seen[at - 1]
-                parents[at], terms[at] = parents[at - 1], terms[at - 1]
-                at -= 1
-            scores[at], seen[at], parents[at], terms[at] = score, key, b, t
-            if count == width:
-                worst = scores[-1]
-    best = np.empty((count, paths.shape[1] + 1), np.intp)
+        for first in range(0, m, _GLANCE):
+            needed = rss[b] - worst / cost[rank + 1]  # no term costs less than one column
+            some, able = fall[first : first + _GLANCE], 0
+            for t in range(len(some)):
+                able += some[t] >= needed
+            for t in range(first, first + len(some) if able else first):
+                if fall[t] < needed or df[t] == 0 or rank + df[t] >= len(cost):
+                    continue
+                score, key = (rss[b] - fall[t]) * cost[rank + df[t]], paths[b, KEY] ^ keys[t]
+                repeats = 0
+                for at in range(count):
+                    repeats += seen[at] == key
+                if repeats or score >= worst:
+                    continue
+                count += count < width
+                at = count - 1
+                while at > 0 and scores[at - 1] > score + TIE * abs(score):
+                    scores[at], seen[at], moves[at] = scores[at - 1], seen[at - 1], moves[at - 1]
+                    at -= 1
+                scores[at], seen[at], moves[at] = score, key, b * m + t
+                if count == width:
+                    worst = scores[-1]
+    rank = more = 0
     for at in range(count):
+        b, t = moves[at] // m, moves[at] % m
         for field in range(paths.shape[1]):
-            best[at, field] = paths[parents[at], field]
-        best[at, PARENT], best[at, KEY], best[at, -1] = parents[at], seen[at], terms[at]
-    return best
+            best[at, field] = paths[b, field]
+        best[at, PARENT], best[at, KEY], best[at, -1] = b, seen[at], t
+        rank = paths[b, RANK] if paths[b, RANK] > rank else rank
+        more = starts[t + 1] - starts[t] if starts[t + 1] - starts[t] > more else more
+    return count, rank, more
 
 
 @kernel
 def _enter(
-    columns: Matrix, starts: Indices, paths: Indices, before: Matrix
-) -> tuple[Matrix, Matrix, Matrix, Vector]:
-    """Add each path's last term to its parent's residual and basis.
+    columns: Matrix,
+    starts: Indices,
+    paths: Indices,
+    before: Matrix,
+    bases: Matrix,
+    entered: Matrix,
+    along: Matrix,
+    rss: Vector,
+) -> None:
+    """Add each path's last term to its parent's residual and basis, which are in `before`.
 
-    Returns those, the directions that entered, y's coordinates along them, and the RSS. Zeros
+    Fills in its own, the directions that entered, y's coordinates along them, and the RSS. Zeros
     pad the directions to as many for each path.
     """
-    n, count, more, most = columns.shape[1], len(paths), 0, 0
-    for b in range(count):
-        width = starts[paths[b, -1] + 1] - starts[paths[b, -1]]
-        more = width if width > more else more
-        most = paths[b, RANK] if paths[b, RANK] > most else most
-    bases, entered = np.empty((count, 1 + most + more, n)), np.empty((count * more, n))
-    along, rss = np.empty((count, more)), np.empty(count)
-    pivots, coordinates = np.empty(most + more, np.intp), np.empty(most + more)
-    for b in range(count):
+    (_, room, n), more = bases.shape, along.shape[1]
+    pivots, coordinates = np.empty(room, np.intp), np.empty(room)
+    for b in range(len(paths)):
         rows, old, first = bases[b], paths[b, RANK], starts[paths[b, -1]]
         for k in range(1 + old):
             copy(before[paths[b, PARENT], k], rows[k])
@@ -137,4 +150,3 @@ def _enter(
             along[b, k] = coordinates[old + k] if is_new else 0.0
             for i in range(n):
                 entered[b * more + k, i] = rows[1 + old + k, i] if is_new else 0.0
-    return bases, entered, along, rss

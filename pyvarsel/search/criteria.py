@@ -66,11 +66,12 @@ class ExtendedBIC(Criterion):
 
     def __call__(self, rss: float, rank: int, size: int) -> float:
         explained = self._log_tss - log(rss if rss > self.floor else self.floor)
-        penalty = self.penalty(rank, size)
-        chance = penalty / max(self.df - rank, 1)
-        charge = min(explained, chance + self._charge)
-        score = penalty - self.df * explained + min(size, rank) * charge
-        return score + (rank - size) * min(explained / 2, charge) if rank > size else score
+        penalty, rest = self.penalty(rank, size), self.df - rank
+        most = (penalty / rest if rest > 1 else penalty) + self._charge
+        charge, score = explained if explained < most else most, penalty - self.df * explained
+        if rank <= size:
+            return score + rank * charge
+        return score + size * charge + (rank - size) * min(explained / 2, charge)
 
     @cached_property
     def _log_tss(self) -> float:

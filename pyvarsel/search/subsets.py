@@ -1,6 +1,8 @@
 """The best set of terms among those in memory."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,9 @@ class Subset(NamedTuple):
     rank: int
 
 
+_NONE = Subset(inf, (), inf, 0)
+
+
 class Search:
     """Moves through the models of `data`, recording the best of each size in `by_size`.
 
@@ -48,10 +53,9 @@ class Search:
         self.criterion = kind(n, df, self.base.rss, data.floor, problem.n_candidates, settings)
         self.most_terms = problem.n_terms if problem.max_terms is None else problem.max_terms
         self.most_rank = self.base.rank + max(min(df - 2, int(data.starts[-1])), 0)
-        # Sets of one size but of unlike rank are compared by generalised cross-validation.
-        self.cost = np.maximum(df + self.base.rank - np.arange(self.most_rank + 1.0), 1) ** -2
+        self.cost = _costs(df + self.base.rank, self.most_rank)
         self.by_size: dict[int, Subset] = {}
-        self.best = Subset(np.inf, (), np.inf, 0)
+        self.best = _NONE
         self._polished: set[frozenset[int]] = set()
         self._widest = 0  # of the searches that `widely` has made
         self._base_score = self._record(self.base)
@@ -104,14 +108,14 @@ class Search:
     def most_f(self) -> float:
         """No term that is added to the base, in any company, has a larger F statistic."""
         if not self._holds_all:
-            return np.inf
+            return inf
         return (self.base.rss / max(self._full.rss, self.data.floor) - 1) * self.criterion.df
 
     @cached_property
     def _full(self) -> LeastSquares:
         return self._model(range(self.data.n_terms))
 
-    def priced(self, extra: float, most: float = np.inf) -> Terms:
+    def priced(self, extra: float, most: float = inf) -> Terms:
         """The best model met of at most `most` terms, if each must pay `extra` more."""
         subsets = [subset for size, subset in self.by_size.items() if size <= most]
         return self.terms(min(subsets, key=lambda subset: subset.score + extra * len(subset.terms)))
@@ -122,8 +126,9 @@ class Search:
 
     def nested(self, terms: Terms) -> list[Subset]:
         """The way to `terms`, the most needed first, and then on through the larger models met."""
-        rises = self._model(self.data.local(terms)).removals()[0]
-        model = self._model(sorted(self.data.local(terms), key=rises.item, reverse=True))
+        model = self._model(local := self.data.local(terms))
+        rises = dict(zip(model.members, model.losses[0].tolist(), strict=True))
+        model = self._model(sorted(local, key=rises.__getitem__, reverse=True), model)
         subsets = [
             Subset(self._score(rss, rank, size), model.members[:size], rss, rank)
             for size, (rss, rank) in enumerate(zip(*model.prefixes(), strict=True))
@@ -131,7 +136,7 @@ class Search:
         ]
         larger = [self.by_size[size] for size in sorted(self.by_size) if size > len(terms)]
         subsets += larger[: self.settings.look_ahead]
-        return [subset._replace(terms=self.terms(subset)) for subset in subsets]
+        return [Subset(each.score, self.terms(each), each.rss, each.rank) for each in subsets]
 
     def _explore(self, start: LeastSquares, width: int) -> None:
         """Go forward past the best size, come back, and polish the best model met."""
@@ -142,7 +147,7 @@ class Search:
             score = self._note(members, rss, rank)
             lowest = min(lowest, score)
             beyond = len(members) - max(len(self.best.terms), len(start.members))
-            patience = min(settings.patience, settings.noise_climb * beyond if narrow else np.inf)
+            patience = min(settings.patience, settings.noise_climb * beyond if narrow else inf)
             if beyond >= reach or (beyond > 1 and score > lowest + patience):
                 break
         model = self._backward(fitted(self.data, members, start), narrow)
@@ -153,14 +158,13 @@ class Search:
     def _backward(self, model: LeastSquares, narrow: bool) -> LeastSquares:
         """Drop the weakest terms, down to the best size. Returns the last model that was fitted."""
         while (spare := len(model.members) - len(self.best.terms)) > 0:
-            weakest_first = [model.members[at] for at in self._rises(model).argsort(kind="stable")]
-            if narrow and set(weakest_first[spare:]) == set(self.best.terms):
+            if narrow and set(self._weakest_first(model)[spare:]) == set(self.best.terms):
                 break  # the way back leads to the best model again
             for members, _, rss in model.eliminations(self.base.members):
                 self._note(members, rss, len(members))
                 if len(members) <= len(self.best.terms):
                     return model
-            self._record(model := model.drop(weakest_first[0]))
+            self._record(model := model.drop(self._weakest_first(model)[0]))
         return model
 
     def _pruned(self, members: Iterable[int]) -> LeastSquares:
@@ -202,27 +206,27 @@ class Search:
         rss, df = model.additions()
         for t, margins in self.data.requires.items():
             if len(members) + len(margins) >= self.most_terms < len({t, *margins, *members}):
-                rss[t] = np.inf
+                rss[t] = inf
         if (term := best(rss, df, len(members) + 1)) is not None:
             return self._model([*members, term], model)
         if len(members) > forced:
             rss, df = model.swaps()
-            rss[:forced] = np.inf
+            rss[:forced] = inf
             if (at := best(rss, df, len(members))) is not None:
                 row, term = divmod(at, self.data.n_terms)
                 return self._model([*members[:row], *members[row + 1 :], term], model)
         return None
 
-    def _rises(self, model: LeastSquares) -> Vector:
-        """How much each member would be missed; inf for one that cannot be dropped."""
+    def _weakest_first(self, model: LeastSquares) -> list[int]:
+        """The members, by how much each would be missed. Those that cannot leave come last."""
         rise, lost = model.losses
         missed = (model.rss + rise) * self.cost.take(model.rank - lost, mode="clip")
-        missed[: len(self.base.members)] = np.inf
-        return missed
+        missed[: len(self.base.members)] = inf
+        return [model.members[at] for at in missed.argsort(kind="stable").tolist()]
 
     def _score(self, rss: float, rank: int, size: int) -> float:
-        if size > self.most_terms or rank > self.most_rank or rss == np.inf:
-            return np.inf
+        if size > self.most_terms or rank > self.most_rank or rss == inf:
+            return inf
         return self.criterion(rss, rank - self.base.rank, size - len(self.base.members))
 
     def _model(self, members: Iterable[int], parent: LeastSquares | None = None) -> LeastSquares:
@@ -234,16 +238,23 @@ class Search:
 
     def _note(self, members: Terms, rss: float, rank: int) -> float:
         score = self._score(rss, rank, len(members))
-        if score < self.by_size.get(len(members), (np.inf,))[0]:
+        if score < self.by_size.get(len(members), _NONE).score:
             self.by_size[len(members)] = subset = Subset(score, members, rss, rank)
-            self.best = min(self.best, subset)
+            if subset < self.best:
+                self.best = subset
         return score
+
+
+@lru_cache(maxsize=8)
+def _costs(df: int, most_rank: int) -> Vector:
+    """Sets of one size but of unlike rank are compared by generalised cross-validation."""
+    return np.maximum(df - np.arange(most_rank + 1.0), 1) ** -2
 
 
 @kernel
 def _cheapest(rss: Vector, df: Indices, rank: int, cost: Vector) -> int:
     """The first of the moves with the least RSS times the cost of the rank that they lead to."""
-    best, least = 0, np.inf
+    best, least = 0, inf
     for at in range(len(rss)):
         value = rss[at] * cost[rank + df[at] if rank + df[at] < len(cost) else -1]
         if value * (1 + TIE) < least:
