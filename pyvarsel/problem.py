@@ -19,6 +19,7 @@ from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.store import Joined
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.gaussian import Gaussian
+from pyvarsel.responses.glm import Glm
 
 REMEMBERED_FITS = 16  # a round refits up to a dozen contenders, and the next meets them again
 FEWEST_CLUSTERS = 8  # with fewer, their spread is hardly estimated at all
@@ -148,12 +149,18 @@ class Problem:
         return LeastSquares(data, range(len(terms)))
 
     def with_response(self, response: Response) -> Problem:
-        return replace(self, response=response, columns=self.columns.reweighted(response.weights))
+        columns = self.columns.reweighted(response.weights)
+        return Problem(response, columns, self.requires, self.keep, self.max_terms, self.units)
 
     def reweighted(self, factor: Vector | float) -> Problem:
-        if np.ndim(factor) == 0 and factor == 1:
+        is_common = np.ndim(factor) == 0
+        if is_common and factor == 1:
             return self
-        return self.with_response(replace(self.response, weights=self.response.weights * factor))
+        scaled = self.with_response(replace(self.response, weights=self.response.weights * factor))
+        if is_common and isinstance(self.response, Glm):  # only the deviance changes
+            for terms, fit in self._fits.items():
+                scaled._fits[terms] = replace(fit, deviance=fit.deviance * float(factor))
+        return scaled
 
     def with_weights_read(self) -> Problem:
         """The same, knowing whether its weights count the rows of a contingency table."""

@@ -129,13 +129,14 @@ def _checked(
 
 
 def _select(frame: ModelFrame, options: ael.AelOptions) -> Selection:
-    frame = replace(frame, problem=frame.problem.with_weights_read())
+    if (problem := frame.problem.with_weights_read()) is not frame.problem:
+        frame = replace(frame, problem=problem)
     if options.algorithm != "default":
         frame.problem.response.require_canonical('algorithm="published"')
     usual = options.algorithm == "default" and options.likelihood == "adjusted"
     if frame.problem.units is not None and not usual:
         raise OptionError("cluster goes with the default algorithm and likelihood")
     choice = (ael if options.algorithm == "default" else published).choose(frame.problem, options)
-    details = {"algorithm": options.algorithm, "pool": [frame.terms[t] for t in choice.pool]}
+    details = {"algorithm": options.algorithm, "pool": list(map(frame.terms.name, choice.pool))}
     choice = replace(choice, details=details | choice.details)
     return selection(frame, choice, "isis_ael" if options.iterate else "sis_ael", intervals="ael")

@@ -105,7 +105,8 @@ def safe_root(V: Matrix) -> Matrix | None:
 def quadratic_form(G: Matrix, x: Vector) -> float:
     """x' G^-1 x, by a generalised inverse."""
     lower, pivots = triangle(G, G.diagonal())
-    return float(np.square(solved(lower, x[pivots, None])).sum())
+    along = solved(lower, x[pivots, None])[:, 0]
+    return float(along.dot(along))
 
 
 def solution(G: Matrix, x: Vector, ridge: float) -> Vector:

@@ -49,8 +49,9 @@ class Standardised:
                 widths = np.array([X.widths[bundle].sum() for bundle in bundles], np.intp)
         columns = np.ascontiguousarray(X.store.take(X.of(parts)).T)
         kernels.standardise(columns, X.root, X.intercept)
-        starts = np.zeros(len(terms) + 1, np.intp)
-        np.add.accumulate(widths, out=starts[1:])
+        starts = np.arange(len(terms) + 1)
+        if len(columns) > len(terms):
+            starts[1:] = widths.cumsum()
         return cls(terms, columns, X.centred(y) * X.root, starts, requires, bundled)
 
     def responding(self, X: Columns, y: Vector) -> Standardised:
@@ -108,7 +109,8 @@ class Standardised:
     @cached_property
     def owner(self) -> Indices:
         """The term of each column."""
-        return np.arange(self.n_terms).repeat(self.widths)
+        terms = np.arange(self.n_terms)
+        return terms if self.starts[-1] == len(terms) else terms.repeat(self.widths)
 
     @cached_property
     def blocks(self) -> Vector:

@@ -27,6 +27,7 @@ class Dense(Store):
         self.matrix, self.used = np.asarray(matrix), used
         self.shape = (len(matrix if used is None else used), matrix.shape[1])
         self.by_column = abs(self.matrix.strides[0]) <= abs(self.matrix.strides[1])
+        self.in_place = used is None and self.matrix.dtype == float and self.matrix.flags.forc
         self._kept: tuple[Indices, Matrix] | None = None  # some columns, in order
 
     def moments(self, weights: Vector) -> Moments:
@@ -41,7 +42,7 @@ class Dense(Store):
         def of_tile(block: Matrix, rows: slice, columns: slice) -> Matrix:
             sums = np.zeros((2, block.shape[1]))
             block = block.T if self.by_column else block.view()
-            block.flags.writeable = False  # so that numba compiles for one type only
+            block.setflags(write=False)  # so that numba compiles for one type only
             add = _add_columns if self.by_column else _add_rows
             add(block, weights[rows], origin[columns], sums)
             return sums
@@ -54,7 +55,7 @@ class Dense(Store):
     def take(self, columns: Indices) -> Matrix:
         """Gathering from rows is slow, and a search asks for many of the same columns again."""
         n, p = self.shape
-        if self.used is None and self.matrix.dtype == float and self.matrix.flags.f_contiguous:
+        if self.in_place and self.by_column:
             return self.matrix.T.take(columns, axis=0).T
         if not len(columns):
             return np.empty((n, 0))
@@ -93,6 +94,8 @@ class Dense(Store):
                 return of_tile(self._read(tile), *tile)
 
         threads = THREADS if self.shape[0] * self.shape[1] >= THREADED else 1
+        if self.in_place and self.matrix.size < THREADED:
+            return work((slice(None), slice(None)))
         tiles = self._tiles(threads)
         if len(tiles) == 1:
             return work(tiles[0])
@@ -105,8 +108,7 @@ class Dense(Store):
     def _tiles(self, at_least: int) -> list[Tile]:
         """Cover the matrix with tiles that run along its order in memory."""
         long, short = self.shape if self.by_column else self.shape[::-1]
-        flags = self.matrix.flags
-        if self.used is None and self.matrix.dtype == float and flags.forc:
+        if self.in_place:
             length, count = long, max(IN_PLACE // max(long, 1), 256)
             count = min(count, -(-short // at_least))
         else:

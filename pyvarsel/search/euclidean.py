@@ -1,6 +1,5 @@
 """A quick test that some estimating equations hold."""
 
-import numpy as np
 from scipy.special import chdtrc
 
 from pyvarsel.arrays import Matrix, Vector
@@ -12,7 +11,7 @@ from pyvarsel.linalg.least_squares import LeastSquares
 def mean_is_zero(scores: Matrix) -> float:
     """The p-value by Euclidean likelihood. `scores` has a column for each sampling unit."""
     total = scores.sum(axis=1)
-    return float(chdtrc(len(total), total @ np.linalg.lstsq(scores @ scores.T, total)[0]))
+    return float(chdtrc(len(total), gram.quadratic_form(scores.dot(scores.T), total)))
 
 
 def is_orthogonal(residuals: Vector, model: LeastSquares) -> float:

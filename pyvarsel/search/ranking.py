@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector, scaled
+from pyvarsel.arrays import Indices, Matrix, Terms, Vector, full, scaled
 from pyvarsel.linalg.absorbed import Absorbed, fitted
 from pyvarsel.linalg.kernels import ALIASED
 from pyvarsel.linalg.least_squares import LeastSquares
@@ -32,14 +32,14 @@ def partial_r2(
         return _over_predictors(problem, problem.columns.store, given)
     X, responses = problem.columns, [problem.response.varying(), *others]
     if given or others:
-        residuals = np.array([X.centred(y) for y in responses]) * np.sqrt(X.weights)
+        residuals = np.array([X.centred(y) for y in responses]) * X.root
         cosines, overlap = _beside(X, problem.least_squares(given), residuals)
         unexplained = 1 - overlap
         shares = pooled(cosines, axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
     else:
         shares, overlap = problem.correlation**2, np.zeros(len(problem.correlation))
-    df = np.ones(problem.n_terms, dtype=np.intp)
+    df = full(problem.n_terms, 1)
     if len(shares) == problem.n_terms and not problem.requires:
         return Ranking(shares, df, overlap)
     shares = shares[X.starts[:-1]]
@@ -93,7 +93,7 @@ def _beside(X: Columns, model: LeastSquares, responses: Matrix) -> tuple[Matrix,
     if not isinstance(model, Absorbed):
         cosines = np.square(X.correlate(np.concatenate([residuals, basis])))
         return cosines[: len(responses)], cosines[len(responses) :].sum(axis=0)
-    root, batches = np.sqrt(X.weights), X.batches(np.arange(len(X.widths)))
+    root, batches = X.root, X.batches(np.arange(len(X.widths)))
     explained = [np.square(basis @ scaled(X.take(batch), root)).sum(axis=0) for batch in batches]
     overlap = np.concatenate(explained) / np.where(X.squares > 0, X.squares, np.inf)
     return np.square(X.correlate(residuals)), overlap

@@ -61,9 +61,16 @@ class _Rounds:
         self.width, self.plain_searched = self.settings.beam, False
 
     def challenge(self, found: Round, width: int) -> Round:
-        """Settle and restart, checking each model by a beam of this width."""
+        """Settle and restart, checking each model by a beam of this width.
+
+        A robust fit that does not estimate the mean will be set aside, so it is not restarted.
+        """
         self.width, self.plain_searched, self.checked = width, False, {}
-        return self.restart(self.settle(found))
+        found, errors = self.settle(found), self.errors
+        working = self.seen.get(found.terms, found.working)
+        if errors.robust and not errors.follows_mean(working, found.terms):
+            return found
+        return self.restart(found)
 
     def run(self, current: Terms, rival: Terms = ()) -> Round:
         """Adapt to the errors at `current`, rank all terms given it, and search on from it."""

@@ -37,6 +37,7 @@ class ErrorModel:
         self.robust = robust and response.is_linear and problem.units is None
         shifted = response.is_linear and np.count_nonzero(response.offset)
         self.plain = problem.linear(response.varying()) if shifted else problem
+        self._verdicts: dict[tuple[Problem, Terms], bool] = {}
 
     def __call__(self, terms: Terms, searching: bool = True) -> Working:
         if self.problem.units is not None:
@@ -58,11 +59,15 @@ class ErrorModel:
             return meets_ordinary_equations(*given) > self.settings.same_mean
         if not (self.robust and working.devices and terms):
             return True
-        robust, plain = working.linear, self.plain
-        fit = robust.least_squares(terms)
+        if (key := (working.linear, terms)) not in self._verdicts:
+            self._verdicts[key] = self._same_mean(*key) > self.settings.same_mean
+        return self._verdicts[key]
+
+    def _same_mean(self, robust: Problem, terms: Terms) -> float:
+        fit, plain = robust.least_squares(terms), self.plain
         residuals = plain.response.y - robust.response.y + fit.residual / robust.columns.root
         residuals = plain.columns.centred(residuals) * plain.columns.root
-        return is_orthogonal(residuals, plain.least_squares(terms)) > self.settings.same_mean
+        return is_orthogonal(residuals, plain.least_squares(terms))
 
     @cached_property
     def _tied(self) -> bool:

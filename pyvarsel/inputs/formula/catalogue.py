@@ -54,9 +54,8 @@ class TableCatalogue(Catalogue):
         return len(self.columns)
 
     def name(self, t: int) -> str:
-        if self.columns[t] >= 0:
-            return self.names[self.columns[t]]
-        return self.built[t].name
+        column = self.columns.item(t)
+        return self.names[column] if column >= 0 else self.built[t].name
 
     def term(self, t: int) -> Term:
         if t not in self._described:
@@ -65,8 +64,8 @@ class TableCatalogue(Catalogue):
 
     def in_data_order(self, terms: Iterable[int]) -> list[int]:
         def place(t: int) -> tuple[int, list[Any], int]:
-            if self.columns[t] >= 0:
-                return 1, [self.columns[t]], t
+            if (column := self.columns.item(t)) >= 0:
+                return 1, [column], t
             term = self.built[t]
             return len(term.variables), sorted(self.positions.get(c) or 0 for c in term.columns), t
 
