@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside, distinct
+from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside, distinct, numbers
 from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import factored
 from pyvarsel.linalg.absorbed import fitted
@@ -117,8 +117,9 @@ class Problem:
         y = self.response.varying()
         return factored.read(self.columns, y, terms, self.requires, bundled)
 
-    def shortlist(self, terms: Indices) -> Standardised:
+    def shortlist(self, terms: Indices, also: Terms = ()) -> Standardised:
         """As `standardised`, for many terms: in order, each once and bundled with its margins."""
+        terms = np.concatenate([terms, numbers(also)])
         listed = distinct(np.array(self.with_margins(terms), np.intp) if self.requires else terms)
         response, data = _shortlists.get(self.columns, (None, None))
         if data is None or listed.tobytes() != data.terms.tobytes():

@@ -153,8 +153,9 @@ def assemble(
     labels = None if cluster is None else read_labels(cluster, "cluster", table)
     for name, groups in [*response.strata, *([] if labels is None else [("cluster", labels)])]:
         gaps.drop(name, absent(groups))
-    recipe = replace(recipe, strata=tuple(name for name, _ in response.strata))
-    recipe, shift = _offset(table, replace(recipe, fills=policy == "mean"), offset, gaps)
+    strata = tuple(name for name, _ in response.strata)
+    recipe = replace(recipe, strata=strata, fills=policy == "mean")
+    recipe, shift = _offset(table, recipe, offset, gaps)
 
     def build() -> ModelFrame:
         gaps.require_enough()
@@ -170,7 +171,7 @@ def assemble(
 
     # The moments are needed anyway, and show which columns, if any, deserve a closer look.
     frame = build()
-    while len(suspects := np.flatnonzero(~np.isfinite(frame.problem.columns.moments.squares))):
+    while len(suspects := (~np.isfinite(frame.problem.columns.moments.squares)).nonzero()[0]):
         if policy != "mean":
             gaps.scan(frame.problem, frame.terms, suspects)
             frame = build()

@@ -1,5 +1,6 @@
 """The families of response. All that differs between them is in this folder."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -13,5 +14,9 @@ def family_named(name: object) -> Any:
     """The class of a family. It is imported here, so that the command starts without numpy."""
     from pyvarsel.options import one_of
 
-    name = DEFAULT if name is None else one_of("family", name, FAMILIES)
+    return _imported(DEFAULT if name is None else one_of("family", name, FAMILIES))
+
+
+@cache
+def _imported(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{name}"), name.capitalize())

@@ -20,7 +20,7 @@ LISTED = 10  # names in one sentence
 def column_notes(frame: ModelFrame, terms: Terms) -> list[str]:
     """Sentences on the constant columns, and on duplicates of the chosen ones."""
     problem, names, notes = frame.problem, frame.terms, []
-    if len(constant := np.flatnonzero(problem.columns.constant)):
+    if len(constant := problem.columns.constant.nonzero()[0]):
         notes.append(f"Constant, and so never ranked: {_listing(names, constant)}.")
     for term, twins in _twins(problem, terms).items():
         verb = "is a duplicate" if len(twins) == 1 else "are duplicates"
@@ -34,7 +34,7 @@ def column_notes(frame: ModelFrame, terms: Terms) -> list[str]:
 def fit_notes(refit: Refit) -> list[str]:
     """Sentences on aliasing, separation and overdispersion."""
     notes = []
-    if len(aliased := np.flatnonzero(refit.fit.aliased)):
+    if len(aliased := refit.fit.aliased.nonzero()[0]):
         listed = _listing(refit.labels, aliased)
         notes.append(f"Aliased with earlier columns, and so held at 0 (NA in R): {listed}.")
     if refit.fit.separated:

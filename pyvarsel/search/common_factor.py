@@ -16,5 +16,5 @@ def factor_proxy(data: Standardised, least: float) -> int | None:
         factor = columns.dot(factor).dot(columns)
         factor /= sqrt(factor.dot(factor)) or 1
     shares = columns.dot(factor) ** 2
-    strong = len(shares) and shares.max() * shares.mean() > least
-    return int(data.owner[shares.argmax()]) if strong else None
+    strong = len(shares) and shares[best := shares.argmax()] * shares.sum() > least * len(shares)
+    return int(data.owner[best]) if strong else None

@@ -44,14 +44,14 @@ class Shortlist:
         problem, among = working.linear, self.fixed
         count = self.size + 2 * len(terms)
         if among is None and problem.n_terms <= (self.size if self._is_given else 2 * count):
-            among = self.fixed = np.flatnonzero(~problem.columns.constant)
+            among = self.fixed = (~problem.columns.constant).nonzero()[0]
         if among is None:
             others = [] if working.unclipped is None else [working.unclipped]
             shares, df, self.overlap = partial_r2(problem, terms, others)
             best = strongest(problem, shares, df, count)
             self._ranked = [*self._ranked, best][-self.remembered :]
             among = np.concatenate(self._ranked)
-        return problem.shortlist(np.append(among, np.array(terms + also, np.intp)))
+        return problem.shortlist(among, terms + also)
 
     def stand_ins(self, problem: Problem, terms: Terms, settings: SearchSettings) -> Indices:
         """Terms that resemble the model. They rank low beside it, but could replace a member."""

@@ -16,7 +16,7 @@ def rivals(
     found: dict[int, Terms] = dict.fromkeys(which, ())
     if not which or (len(among) <= len(terms) and set(among.tolist()) <= set(terms)):
         return found
-    data = tests.linear.shortlist(np.concatenate([among, terms]))
+    data = tests.linear.shortlist(among, terms)
     if data.requires:  # a rival takes just one place, so its margins must be in already
         data = tests.linear.standardised(data.terms)
     listed, data = data.terms, data.compressed()

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-
 from pyvarsel.arrays import Indices, Terms
 from pyvarsel.problem import Problem
 from pyvarsel.search.criteria import ExtendedBIC
@@ -46,7 +44,7 @@ class SecondLook:
         """The promising models that hold `terms`: with one more, and then the best of any size."""
         problem = self.problem
         linear = problem if problem.response.is_linear else problem.linearised(problem.fit(terms))
-        data = linear.shortlist(np.concatenate([self.among, np.array(terms, np.intp)]))
+        data = linear.shortlist(self.among, terms)
         search = Search(linear, data, ExtendedBIC, self.settings, forced=terms)
         (rss, df), spare, floor = search.base.additions(), search.criterion.df, search.data.floor
         least = self.price / (1 if problem.response.is_linear else 2)  # a score test may understate

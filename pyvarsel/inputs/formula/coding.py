@@ -40,7 +40,7 @@ def on_rows(store: Store, rows: Mask) -> Store:
 def code(formula: Formula, rows: Mask) -> Candidates:
     """The candidates on these rows, with NaN where a value is missing."""
     table, mains, p = formula.table, formula.mains, len(formula.table.names)
-    plain = np.append(table.plain, np.zeros(len(formula.expressions), bool))[mains]
+    plain = np.concatenate([table.plain, np.zeros(len(formula.expressions), bool)])[mains]
     store = on_rows(table.store(mains[plain]), rows)
     if plain.all() and not formula.interactions:
         terms = TableCatalogue(table.names, table.positions, mains, {})

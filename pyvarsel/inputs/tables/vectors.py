@@ -62,8 +62,9 @@ def check_offset(offset: Vector, intercept: bool, family: type[Response]) -> Non
     """Under a log or logit link, refuse an offset that would make the means overflow."""
     if not family.takes_offset and offset.any():
         raise OptionError(f'family="{family.name}" takes no offset')
-    reach = np.ptp(offset) if intercept else np.abs(offset).max()
-    if not family.is_linear and reach > MAX_OFFSET:
+    if family.is_linear:
+        return
+    if (np.ptp(offset) if intercept else np.abs(offset).max()) > MAX_OFFSET:
         raise DataError(
             f"the offset runs from {offset.min():g} to {offset.max():g}, so the fit would "
             "overflow; it is added to the linear predictor, so for an exposure give its log"

@@ -9,9 +9,11 @@ import numpy as np
 
 from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.compiled import kernel
+from pyvarsel.linalg import gram
 
 MAD = 1.4826  # a normal sd, in median absolute deviations
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
+_EYE = np.eye(3)
 
 
 class Score(NamedTuple):
@@ -33,9 +35,12 @@ class Score(NamedTuple):
         centre, scale = centre_and_scale(residuals)
         if not scale:
             return None
-        values, slope, coef = np.empty((3, len(residuals))), np.empty(3), np.empty(3)
+        n, values, slope = len(residuals), np.empty((3, len(residuals))), np.empty(3)
         _shapes(residuals, centre, scale, values, slope)
-        variance = scale**2 * _match(values, slope, ridge, np.empty((3, 3)), coef)
+        products = values.dot(values.T)
+        coef = gram.solution(products * (1 + ridge / n * _EYE), slope, 1e-12 * n)
+        coef /= coef.dot(slope)
+        variance = scale**2 * float(coef.dot(products).dot(coef)) / n
         return cls(centre, scale, coef, variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
@@ -58,28 +63,6 @@ def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slop
     for i in range(n):
         level[i], returning[i], even[i] = level[i] - a / n, returning[i] - b / n, even[i] - c / n
     slope[0], slope[1], slope[2] = da / n, db / n, dc / n
-
-
-@kernel
-def _match(values: Matrix, slope: Vector, ridge: float, G: Matrix, coef: Vector) -> float:
-    """The `coef` of mean slope 1 with the least variance, by Cramer's rule; and that variance."""
-    n, total, variance = values.shape[1], 0.0, 0.0
-    for j in range(3):
-        for k in range(j + 1):
-            product = 0.0
-            for i in range(n):
-                product += values[j, i] * values[k, i]
-            G[j, k] = G[k, j] = product / n * (1 + ridge / n * (j == k)) + 1e-12 * (j == k)
-    for j in range(3):
-        coef[j] = 0.0
-        for k in range(3):
-            coef[j] += (G[j - 1, k - 1] * G[j - 2, k - 2] - G[j - 1, k - 2] * G[j - 2, k - 1]) * slope[k]
-        total += coef[j] * slope[j]
-    a, b, c = coef[0] / total, coef[1] / total, coef[2] / total
-    for i in range(n):
-        variance += (a * values[0, i] + b * values[1, i] + c * values[2, i]) ** 2
-    coef[0], coef[1], coef[2] = a, b, c
-    return variance / n
 
 
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:
