@@ -58,8 +58,12 @@ class Standardised:
         """These columns, as they were read from `X`, with another response."""
         return self._with(self.columns, X.centred(y) * X.root, self.original or self)
 
-    def _with(self, columns: Matrix, y: Vector, original: Standardised | None = None) -> Standardised:
-        return Standardised(self.terms, columns, y, self.starts, self.requires, self.bundled, original)
+    def _with(
+        self, columns: Matrix, y: Vector, original: Standardised | None = None
+    ) -> Standardised:
+        return Standardised(
+            self.terms, columns, y, self.starts, self.requires, self.bundled, original
+        )
 
     def compressed(self) -> Standardised:
         """For tall data, the same inner products in only as many rows as there are columns."""
@@ -152,12 +156,14 @@ class Standardised:
 
     def first_of_twins(self, terms: Terms, forced: Terms) -> Terms:
         """The problem's `terms`, with each free column replaced by the first identical one here."""
-        single = self.widths == 1
-        free = [t for t in self.local(terms) if single[t] and self.terms[t] not in forced]
+        places = zip(terms, self.local(terms), strict=True)
+        free = [at for term, at in places if self.widths.item(at) == 1 and term not in forced]
         if self.requires or not free:
             return terms
         same = duplicates(self.columns[self.starts[free]], self.columns)
-        first = (same[:, self.starts[:-1]] & single).argmax(axis=1)
+        if np.count_nonzero(same) <= len(free):
+            return terms
+        first = (same[:, self.starts[:-1]] & (self.widths == 1)).argmax(axis=1)
         twins = dict(zip(self.terms[free].tolist(), self.terms[first].tolist(), strict=True))
         return tuple(sorted({twins.get(term, term) for term in terms}))
 

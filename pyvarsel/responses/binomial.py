@@ -1,12 +1,12 @@
 """An event or none, or successes out of trials, under the logit link."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.base import Given, Response
 from pyvarsel.responses.dispersion import RelativeWeights
@@ -80,6 +80,8 @@ class Binomial(RelativeWeights, Glm):
         return np.log((self.y + 0.5) / (1.5 - self.y))
 
     def deviances(self, mu: Vector) -> Vector:
+        if self._is_binary:
+            return -2 * np.log(np.abs(1 - self.y - mu))
         return 2 * (log_ratio(self.y, mu) + log_ratio(1 - self.y, 1 - mu))
 
     def log_likelihood(self, deviance: float) -> float:
@@ -97,6 +99,10 @@ class Binomial(RelativeWeights, Glm):
     @cached_property
     def _sides(self) -> Vector:
         return np.trunc(2 * self.y - 1)
+
+    @cached_property
+    def _is_binary(self) -> bool:
+        return not np.count_nonzero(self.y * (1 - self.y))
 
     def with_prior(self, leverages: Vector) -> Self:
         trials = self.weights + leverages

@@ -34,7 +34,9 @@ def forward(start: LeastSquares, width: int, cost: Vector) -> Iterator[tuple[Ter
     loadings, along, rss[0] = np.empty((1, 0, m)), np.empty((1, 0)), start.rss
     while True:
         best = np.empty((width, paths.shape[1] + 1), np.intp)
-        count, rank, more = _children(old, new, loadings, along, starts, paths, rss, keys, cost, best)
+        count, rank, more = _children(
+            old, new, loadings, along, starts, paths, rss, keys, cost, best
+        )
         if not count:
             return
         paths, along = best[:count], np.empty((count, more))

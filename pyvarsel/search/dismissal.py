@@ -16,7 +16,9 @@ def without_idle_factors(errors: ErrorModel, whole: Tests) -> tuple[Terms, Worki
     """
     problem, least = errors.problem, errors.settings.dismissal
     fewest = max(sqrt(errors.settings.dismissed_work / problem.n), 3)
-    large = (at for at, term in enumerate(whole.terms) if problem.columns.widths.item(term) > fewest)
+    large = (
+        at for at, term in enumerate(whole.terms) if problem.columns.widths.item(term) > fewest
+    )
     idle = {whole.terms[at] for at in large if whole.wald[at] < least**2} - set(problem.keep)
     while True:
         terms = problem.with_margins(set(whole.terms) - idle)

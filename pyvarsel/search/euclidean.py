@@ -1,5 +1,6 @@
 """A quick test that some estimating equations hold."""
 
+import numpy as np
 from scipy.special import chdtrc
 
 from pyvarsel.arrays import Matrix, Vector
@@ -10,8 +11,9 @@ from pyvarsel.linalg.least_squares import LeastSquares
 
 def mean_is_zero(scores: Matrix) -> float:
     """The p-value by Euclidean likelihood. `scores` has a column for each sampling unit."""
-    total = scores.sum(axis=1)
-    return float(chdtrc(len(total), gram.quadratic_form(scores.dot(scores.T), total)))
+    total, products = scores.sum(axis=1), scores.dot(scores.T)
+    ridge = 1e-14 * float(np.vdot(scores, scores)) + 1e-300  # some equations may repeat others
+    return float(chdtrc(len(total), total.dot(gram.solution(products, total, ridge))))
 
 
 def is_orthogonal(residuals: Vector, model: LeastSquares) -> float:

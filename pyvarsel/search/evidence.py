@@ -188,7 +188,9 @@ class Tests:
 
         Its deviance then overshoots chi-squared in the mean, as in a sparse table.
         """
-        return self.problem.columns.widths.item(self.terms[at]) ** 2 > self.problem.response.outcomes
+        return (
+            self.problem.columns.widths.item(self.terms[at]) ** 2 > self.problem.response.outcomes
+        )
 
     def _score(self, at: int, smaller: Fit) -> float:
         """The evidence of the score test, less the share of it that the other terms' fit adds."""

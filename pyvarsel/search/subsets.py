@@ -77,7 +77,7 @@ class Search:
             return
         self._widest = width
         self.from_all()
-        if width <= self.settings.beam or not self._may_gain_by_width:
+        if width <= self.settings.beam or not self.needs_paths:
             return
         self._explore(self.base, width)
         if (proxy := factor_proxy(self.data, self.settings.common_factor)) is not None:
@@ -87,11 +87,11 @@ class Search:
     def decisive(self) -> bool:
         """Whether a wider beam is unlikely to find a better model."""
         lead = self._base_score - self.best.score
-        return lead > self.settings.decisive or not self._may_gain_by_width
+        return lead > self.settings.decisive or not self.needs_paths
 
     @property
-    def _may_gain_by_width(self) -> bool:
-        """Chance hides no term from the model that has them all."""
+    def needs_paths(self) -> bool:
+        """Whether `from_all` may not be enough. Chance hides no term from a model with them all."""
         return not self._holds_all or self.most_terms < self.data.n_terms
 
     @property

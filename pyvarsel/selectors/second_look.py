@@ -52,7 +52,8 @@ class SecondLook:
         for at in islice((at for at in alone if df[at] < spare), self.settings.look_ahead):
             yield (*terms, data.terms.item(at))
         if self.working.devices and data.n_terms > len(terms) + 1 and search.most_f() > least:
-            search.around(terms)
+            if search.needs_paths:
+                search.around(terms)
             search.from_all()
             yield search.terms(search.best)
 

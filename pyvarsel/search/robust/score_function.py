@@ -9,11 +9,11 @@ import numpy as np
 
 from pyvarsel.arrays import Matrix, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.linalg import gram
 
 MAD = 1.4826  # a normal sd, in median absolute deviations
 HUBER = 1.345  # robust standard deviations; 95% efficient under normal errors
-_EYE = np.eye(3)
+
+Triple = tuple[float, float, float]  # a value for each shape
 
 
 class Score(NamedTuple):
@@ -26,7 +26,7 @@ class Score(NamedTuple):
 
     centre: float
     scale: float
-    coef: Vector
+    coef: Triple
     variance: float
 
     @classmethod
@@ -35,23 +35,35 @@ class Score(NamedTuple):
         centre, scale = centre_and_scale(residuals)
         if not scale:
             return None
-        n, values, slope = len(residuals), np.empty((3, len(residuals))), np.empty(3)
-        _shapes(residuals, centre, scale, values, slope)
-        products = values.dot(values.T)
-        coef = gram.solution(products * (1 + ridge / n * _EYE), slope, 1e-12 * n)
-        coef /= coef.dot(slope)
-        variance = scale**2 * float(coef.dot(products).dot(coef)) / n
-        return cls(centre, scale, coef, variance) if variance > 0 else None
+        n, values = len(residuals), np.empty((3, len(residuals)))
+        slope, more = _shapes(residuals, centre, scale, values), 1 + ridge / n
+        (aa, ab, ac), (_, bb, bc), (_, _, cc) = values.dot(values.T).tolist()
+        first, second, third = (
+            (aa * more + 1e-12 * n, ab, ac),
+            (ab, bb * more + 1e-12 * n, bc),
+            (ac, bc, cc * more + 1e-12 * n),
+        )
+        # Cramer's rule, but for a common factor.
+        a, b, c = _det(slope, second, third), _det(first, slope, third), _det(first, second, slope)
+        total = a * slope[0] + b * slope[1] + c * slope[2]
+        a, b, c = a / total * scale, b / total * scale, c / total * scale
+        squares = a * a * aa + b * b * bb + c * c * cc + 2 * (a * b * ab + a * c * ac + b * c * bc)
+        return cls(centre, scale, (a, b, c), squares / n) if squares > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
         values = np.empty((3, len(residuals)))
-        _shapes(residuals, self.centre, self.scale, values, np.empty(3))
-        return (self.scale * self.coef).dot(values)
+        _shapes(residuals, self.centre, self.scale, values)
+        return np.array(self.coef).dot(values)
+
+
+def _det(u: Triple, v: Triple, w: Triple) -> float:
+    (a, b, c), (d, e, f), (g, h, i) = u, v, w
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
 
 
 @kernel
-def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slope: Vector) -> None:
-    """Fill in the three shapes less their means, and their mean slopes."""
+def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix) -> Triple:
+    """Fill in the three shapes less their means, and return their mean slopes."""
     n, level, returning, even = len(residuals), values[0], values[1], values[2]
     a = b = c = da = db = dc = 0.0
     for i in range(n):
@@ -62,7 +74,7 @@ def _shapes(residuals: Vector, centre: float, scale: float, values: Matrix, slop
         da, db, dc = da + near * sqrt(near), db + far * (2 * far - 1), dc - 2 * u * near * near
     for i in range(n):
         level[i], returning[i], even[i] = level[i] - a / n, returning[i] - b / n, even[i] - c / n
-    slope[0], slope[1], slope[2] = da / n, db / n, dc / n
+    return da / n, db / n, dc / n
 
 
 def huber_residuals(basis: Matrix, residuals: Vector) -> Vector:
