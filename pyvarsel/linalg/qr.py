@@ -14,6 +14,8 @@ from pyvarsel.threads import interruptible
 
 _householder = interruptible(lapack.dgeqrf)
 ALIASED = 1e-7  # R's lm: the share of a column's length that earlier columns must leave over
+_CLEAR = 1e5  # a variance inflation below which rounding cannot hide an aliased column
+_CORRECTED = 1e9  # and one below which Newton's method converges as if there were no rounding
 
 
 class QR:
@@ -50,7 +52,7 @@ class QR:
         """Whether the Gram matrix shows that no column is near to being aliased, or constant."""
         gram = product(system := self._system(self._both[:, -1], weights), system.T)
         varies = (gram.diagonal() >= gram.item(0) * 1e-20 * self.shift**2).all()
-        return bool(varies) and _solve_normal_equations(gram, np.empty(self.rank))
+        return bool(varies) and _solve_normal_equations(gram, np.empty(self.rank), _CLEAR)
 
     def _system(self, y: Vector, weights: Vector) -> Matrix:
         system = np.empty((self.rank + 1, len(y)))
@@ -63,12 +65,13 @@ class QR:
         return coef
 
     def regress(self, y: Vector, weights: Vector) -> Vector:
-        """The coefficients of another response on `X`, under other weights.
+        """A step of Newton's method: the coefficients of `y` on `X`, under other weights.
 
-        The normal equations are several times quicker, and serve if they lose few digits.
+        The normal equations are several times quicker. They may lose half of the digits, since
+        the next step corrects that.
         """
         system, coef = self._system(y, weights), np.empty(self.rank)
-        if _solve_normal_equations(product(system, system.T), coef):
+        if _solve_normal_equations(product(system, system.T), coef, _CORRECTED):
             return coef
         return back_solve(_householder(system.T, lwork=32 * len(system), overwrite_a=True)[0])
 
@@ -107,13 +110,13 @@ def _weigh(columns: Matrix, y: Vector, weights: Vector, system: Matrix) -> None:
 
 
 @kernel
-def _solve_normal_equations(gram: Matrix, coef: Vector) -> bool:
-    """The response is last in `gram`. False if some column is nearly spanned by earlier ones."""
+def _solve_normal_equations(gram: Matrix, coef: Vector, most: float) -> bool:
+    """The response is last in `gram`. False if earlier columns inflate a variance by `most`."""
     for j in range(len(coef)):
         coef[j] = gram[j, j]
     factor(gram)
     for j in range(len(coef)):
-        if not 0 < gram[j, j] * gram[j, j] * coef[j] < 1e5:
+        if not 0 < gram[j, j] * gram[j, j] * coef[j] < most:
             return False
         coef[j] = gram[-1, j]
     backward(gram, coef)

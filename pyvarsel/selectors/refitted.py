@@ -10,6 +10,9 @@ logit and log links a weight changes no faster than its linear predictor, and co
 
 So a term whose bound is worse than another's refit cannot be the best move. Rows that a fit
 separates can only add to another's deviance, so bounds on the other rows hold for all.
+
+Under any likelihood, a drop can only raise a deviance. So that of a move, once it has been
+fitted, bounds the same move after later drops.
 """
 
 from __future__ import annotations
@@ -28,7 +31,7 @@ from pyvarsel.responses.base import Response
 
 
 def has_bounds(response: Response) -> bool:
-    return response.canonical and not response.is_linear
+    return response.known_dispersion
 
 
 def most_rank(problem: Problem) -> int:
@@ -47,9 +50,10 @@ class Refitted:
     ) -> None:
         self.problem, self.members, self.k = problem, tuple(map(int, members)), k
         self.fit = problem.fit(self.members, start)
-        self.rank = int((~self.fit.aliased).sum()) - problem.intercept
+        self.rank = self.fit.rank - problem.intercept
         self.converged = self.fit.converged  # and so did every neighbour that was tried
         self._tried: dict[int, Refitted] = {}
+        self._floors: dict[int, float] = {}  # the least deviance that each term's move can leave
 
     def add(self, term: int, step: Vector | float = 0.0) -> Refitted:
         """The model with `term`, or without it if it is a member."""
@@ -59,7 +63,11 @@ class Refitted:
             self._tried[term] = Refitted(self.problem, members, self.k, self.fit.eta + step)
         return self._tried[term]
 
-    drop = add
+    def drop(self, term: int) -> Refitted:
+        smaller = self.add(term)
+        if self.fit.converged:
+            smaller._floors = self._floors | {term: self.fit.deviance}
+        return smaller
 
     def additions(self) -> tuple[Vector, Indices]:
         present, requires = set(self.members), self.problem.requires
@@ -74,6 +82,10 @@ class Refitted:
         deviance = np.full(self.problem.n_terms, np.inf)
         df, most = np.zeros(len(deviance), np.intp), most_rank(self.problem)
         bounds, steps = self._bounds(terms, sign)
+        for at, term in enumerate(terms):
+            if self.k is not None and term in self._floors:
+                penalty = self.k * (1 if sign > 0 else -self.problem.width([term]))
+                bounds[at] = max(bounds[at], self._floors[term] - self.fit.deviance + penalty)
         best = 0.0 if sign > 0 else np.inf  # above max_terms, even a drop that loses is taken
         for at in bounds.argsort(kind="stable"):
             if bounds[at] > best + 1e-6 + 1e-9 * self.fit.deviance:
@@ -82,13 +94,16 @@ class Refitted:
             other = self.add(term, steps[at])
             deviance[term], df[term] = other.fit.deviance, abs(other.rank - self.rank)
             self.converged &= other.converged
+            if df[term] and other.converged:
+                self._floors[term] = other.fit.deviance
             if self.k is not None and df[term] and other.rank <= most:
                 best = min(best, deviance[term] - self.fit.deviance + self.k * sign * df[term])
         return deviance, df
 
     def _bounds(self, terms: Terms, sign: int) -> tuple[Vector, Matrix]:
         """The least that each move can add to AIC, and a step towards its linear predictor."""
-        if self.k is not None and terms and (regular := self._regular) is not None:
+        glm = self.problem.response.canonical
+        if self.k is not None and glm and terms and (regular := self._regular) is not None:
             rise, df, steps = regular._rises(terms, sign)
             if regular is not self:
                 rise += regular.fit.deviance - self.fit.deviance

@@ -148,6 +148,26 @@ def test_bounds_spare_no_refit_that_would_change_a_move(family, seed, capsys):
     assert quick.details["trace"] == capsys.readouterr().out
 
 
+@pytest.mark.filterwarnings("ignore::pyvarsel.SelectionWarning")
+@pytest.mark.parametrize("family", ["cox", "multinomial"])
+@pytest.mark.parametrize("seed", range(8))
+def test_earlier_refits_spare_later_ones_and_change_no_move(family, seed, monkeypatch, capsys):
+    rng, n = np.random.default_rng(seed), [50, 200][seed // 4]
+    X = pd.DataFrame(rng.standard_t(3, (n, 9)), columns=list("abcdefghi"))
+    X = X.assign(b=X.a + X.b / 3, rare=1.0 * (X.h > 2), level=rng.choice(list("pqrrrrss"), n))
+    latent = (X.a + 0.4 * X.c + 0.2 * X.d + (X.level == "q")).to_numpy() + rng.logistic(size=n)
+    y = np.digitize(latent, [-1, 1])
+    y = np.column_stack([np.exp(-latent / 3), rng.random(n) < 0.8]) if family == "cox" else y
+    options = {"family": family, "direction": ["backward", "both"][seed % 2]}
+    fits, fit, found = [], Problem.fit, []
+    monkeypatch.setattr(Problem, "fit", lambda *given: fits.append(len(found)) or fit(*given))
+    for flag in False, True:
+        found.append(pv.step(X, y, trace=flag, **options))
+    pd.testing.assert_frame_equal(found[0].path, found[1].path, rtol=0, atol=1e-5)
+    assert fits.count(0) < fits.count(1)
+    assert found[0].details["trace"] == capsys.readouterr().out
+
+
 def test_a_deferred_trace_is_that_of_the_data_as_it_was():
     X, y = noise(60, "abcd").to_numpy(copy=True), np.arange(60.0) % 2
     expected = pv.step(X, y, family="binomial").to_dict()["details"]
