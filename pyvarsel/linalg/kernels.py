@@ -26,9 +26,8 @@ def standardise(columns: Matrix, root: Vector, centre: bool) -> None:
         if centre:
             first = x[0]  # taken off first, so that a constant becomes exactly zero
             for i in range(n):
-                x[i] -= first
-            for i in range(n):
-                mean += root[i] * root[i] * x[i]
+                x[i] = shifted = x[i] - first
+                mean += root[i] * root[i] * shifted
             mean /= total
         for i in range(n):
             x[i] = (x[i] - mean) * root[i]
