@@ -65,10 +65,14 @@ class Problem:
         return self.n_terms - int(np.count_nonzero(constant)) - forced
 
     @cached_property
+    def weighted_y(self) -> Vector:
+        """The response less any offset, as least squares takes it."""
+        return self.columns.weighted(self.response.varying())
+
+    @cached_property
     def correlation(self) -> Vector:
         """Each column's weighted correlation with the response; 0 for a constant column."""
-        y = self.columns.centred(self.response.varying())
-        return self.columns.correlate(y[None] * self.columns.root)[0]
+        return self.columns.correlate(self.weighted_y[None])[0]
 
     def width(self, terms: Iterable[int]) -> int:
         """The number of their coefficients."""
@@ -90,7 +94,11 @@ class Problem:
     def matrix(self, terms: Iterable[int]) -> Matrix:
         """The model matrix of `terms`, led by a column of ones if there is an intercept."""
         X = self.columns.store.take(self.columns.of(terms))
-        return np.concatenate([np.ones((1, self.n)), X.T]).T if self.intercept else X
+        if not self.intercept:
+            return X
+        Z = np.empty((len(X), X.shape[1] + 1), order="F")
+        Z[:, 0], Z[:, 1:] = 1, X
+        return Z
 
     def design(self, terms: Collection[int]) -> Design:
         """As `matrix`, but sparse if a term is large and the response can be fitted so."""
@@ -114,8 +122,7 @@ class Problem:
 
     def standardised(self, terms: Iterable[int], bundled: bool = False) -> Standardised:
         """`terms` in memory, for least squares on the response less any offset."""
-        y = self.response.varying()
-        return factored.read(self.columns, y, terms, self.requires, bundled)
+        return factored.read(self.columns, self.weighted_y, terms, self.requires, bundled)
 
     def shortlist(self, terms: Indices, also: Terms = ()) -> Standardised:
         """As `standardised`, for many terms: in order, each once and bundled with its margins."""
@@ -125,7 +132,7 @@ class Problem:
         if data is None or listed.tobytes() != data.terms.tobytes():
             data = self.standardised(listed, bundled=True)
         elif response is not self.response:
-            data = data.responding(self.columns, self.response.varying())
+            data = data.responding(self.weighted_y)
         _shortlists[self.columns] = self.response, data
         return data
 
@@ -145,8 +152,7 @@ class Problem:
         """The same with its basis formed, however large the terms."""
         if not self.columns.any_large(terms):
             return self.least_squares(terms)
-        y = self.response.varying()
-        data = Standardised.read(self.columns, y, terms, self.requires, bundled=False)
+        data = Standardised.read(self.columns, self.weighted_y, terms, self.requires, bundled=False)
         return LeastSquares(data, range(len(terms)))
 
     def with_response(self, response: Response) -> Problem:

@@ -69,9 +69,6 @@ class Factored(Standardised):
             sparse=scaled(sparse, np.sqrt(X.weights)),
         )
 
-    def responding(self, X: Columns, y: Vector) -> Standardised:
-        return replace(self, y=X.centred(y) * np.sqrt(X.weights), original=self.original or self)
-
     def compressed(self) -> Standardised:
         return self
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +33,7 @@ class Standardised:
     def read(
         cls, X: Columns, y: Vector, of: Iterable[int], margins: Mapping[int, Terms], bundled: bool
     ) -> Standardised:
+        """The terms `of` X, beside a response that is `X.weighted` already."""
         terms = numbers(of)
         parts, widths, requires = terms, X.widths[terms], {}
         if margins:
@@ -52,18 +53,11 @@ class Standardised:
         starts = np.arange(len(terms) + 1)
         if len(columns) > len(terms):
             starts[1:] = widths.cumsum()
-        return cls(terms, columns, X.centred(y) * X.root, starts, requires, bundled)
+        return cls(terms, columns, y, starts, requires, bundled)
 
-    def responding(self, X: Columns, y: Vector) -> Standardised:
-        """These columns, as they were read from `X`, with another response."""
-        return self._with(self.columns, X.centred(y) * X.root, self.original or self)
-
-    def _with(
-        self, columns: Matrix, y: Vector, original: Standardised | None = None
-    ) -> Standardised:
-        return Standardised(
-            self.terms, columns, y, self.starts, self.requires, self.bundled, original
-        )
+    def responding(self, y: Vector) -> Standardised:
+        """These columns with another weighted response."""
+        return replace(self, y=y, original=self.original or self)
 
     def compressed(self) -> Standardised:
         """For tall data, the same inner products in only as many rows as there are columns."""
@@ -88,14 +82,16 @@ class Standardised:
     def _compressed(self) -> Standardised:
         if (root := (self.original or self)._gram_root) is None:
             both = np.transpose(np.linalg.qr(np.vstack([self.columns, self.y]).T, mode="r"))
-            return self._with(np.ascontiguousarray(both[:-1]), both[-1].copy())
+            return replace(
+                self, columns=np.ascontiguousarray(both[:-1]), y=both[-1].copy(), original=None
+            )
         (L, pivots), coef = root, np.zeros(len(self.columns))
         R = L[pivots, :-1].T
         along = lapack.dtrtrs(R, self.columns.dot(self.y)[pivots], trans=1)[0]
         coef[pivots] = lapack.dtrtrs(R, along)[0]
         residual = self.y - coef.dot(self.columns)
         y = np.append(along, residual.dot(residual) ** 0.5)
-        return self._with(L, y)
+        return replace(self, columns=L, y=y, original=None)
 
     @property
     def n_terms(self) -> int:

@@ -111,6 +111,10 @@ class Columns:
         """`values` less their weighted mean, if there is an intercept."""
         return values - self.shares.dot(values) if self.intercept else values
 
+    def weighted(self, y: Vector) -> Vector:
+        """A response as least squares takes it: centred, and times the root weights."""
+        return self.centred(y) * self.root
+
     def correlate(self, V: Matrix) -> Matrix:
         """Cosines between the rows of `V` and the centred columns times root weights: one pass."""
         V = V * self.root / (np.sqrt(np.vecdot(V, V)) + 1e-300)[:, None]

@@ -131,6 +131,6 @@ def meets_ordinary_equations(
 ) -> float:
     """The p-value that the whitened fit solves those of `linear`, by Euclidean likelihood."""
     weights, eta = linear.response.weights, linear.matrix(terms) @ whitened.fit(terms).coef
-    residuals = linear.columns.centred(linear.response.varying() - eta) * np.sqrt(weights)
+    residuals = linear.columns.weighted(linear.response.varying() - eta)
     scores = Groups(clusters, weights).sums((linear.dense_least_squares(terms).basis * residuals).T)
     return mean_is_zero(scores.T)

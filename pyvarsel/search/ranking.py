@@ -30,10 +30,10 @@ def partial_r2(
     """
     if isinstance(problem.columns, StackedColumns):
         return _over_predictors(problem, problem.columns.store, given)
-    X, responses = problem.columns, [problem.response.varying(), *others]
+    X = problem.columns
+    responses = [problem.weighted_y, *map(X.weighted, others)]
     if given or others:
-        residuals = np.array([X.centred(y) for y in responses]) * X.root
-        cosines, overlap = _beside(X, problem.least_squares(given), residuals)
+        cosines, overlap = _beside(X, problem.least_squares(given), np.array(responses))
         unexplained = 1 - overlap
         shares = pooled(cosines, axis=0)
         shares /= np.where(unexplained > ALIASED, unexplained, np.inf)
@@ -118,7 +118,7 @@ def _jointly(
     data = problem.standardised([*given, *terms], bundled=True)
     shares, own = np.zeros((len(responses), len(terms))), slice(len(given), len(given) + len(terms))
     for at, y in enumerate(responses):
-        model = fitted(data.responding(problem.columns, y), range(len(given)))
+        model = fitted(data.responding(y), range(len(given)))
         rss, df = model.additions()
         shares[at] = np.maximum(1 - rss[own] / model.rss, 0) if model.rss > 0 else 0
     return shares, df[own]

@@ -66,8 +66,7 @@ class ErrorModel:
     def _same_mean(self, robust: Problem, terms: Terms) -> float:
         fit, plain = robust.least_squares(terms), self.plain
         residuals = plain.response.y - robust.response.y + fit.residual / robust.columns.root
-        residuals = plain.columns.centred(residuals) * plain.columns.root
-        return is_orthogonal(residuals, plain.least_squares(terms))
+        return is_orthogonal(plain.columns.weighted(residuals), plain.least_squares(terms))
 
     @cached_property
     def _tied(self) -> bool:

@@ -181,10 +181,10 @@ class Term:
 
     @property
     def labels(self) -> list[str]:
-        alone = len(self.variables) == 1
+        if len(self.variables) == 1:
+            return [self.name + suffix for suffix in self.variables[0].labels(self.full[0])]
         parts = [
-            [(v.source.name if alone else v.source.written) + suffix for suffix in v.labels(full)]
-            for v, full in self._codings()
+            [v.source.written + suffix for suffix in v.labels(full)] for v, full in self._codings()
         ]
         return [":".join(reversed(labels)) for labels in product(*reversed(parts))]
 
