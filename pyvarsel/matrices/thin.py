@@ -5,7 +5,7 @@ import numpy as np
 from pyvarsel.arrays import Matrix
 from pyvarsel.compiled import kernel
 
-THIN = 12  # with so few vectors, BLAS spends much of its time on repacking the columns
+THIN = 16  # with so few vectors, BLAS spends much of its time on repacking the columns
 
 
 def inner(vectors: Matrix, columns: Matrix) -> Matrix:
