@@ -121,6 +121,19 @@ def test_aliasing_follows_the_rank_of_the_leading_columns():
         assert_allclose(Z @ fit.coef, Z @ np.linalg.lstsq(Z, y)[0], atol=1e-10)
 
 
+@pytest.mark.parametrize("family", PEERS)
+@pytest.mark.parametrize("degree", range(3, 9))
+def test_a_glm_on_raw_powers_is_that_on_orthogonal_ones(family, degree):
+    """From the third power to the eighth, the normal equations lose ever more of their digits."""
+    rng = np.random.default_rng(degree)
+    x = rng.uniform(1, 3, 400)
+    y = rng.binomial(1, x / 4) if family is Binomial else rng.poisson(x)
+    peer = sm.GLM(y, np.polynomial.legendre.legvander(x - 2, degree), PEERS[family]).fit(tol=1e-12)
+    fit = plain(np.vander(x, degree + 1, increasing=True), y, family)
+    assert fit.converged
+    assert_allclose(family.mean(fit.eta), peer.mu, rtol=1e-7)
+
+
 def test_separation_agrees_with_a_linear_programme():
     rng, seen = np.random.default_rng(2), []
     for _ in range(150):

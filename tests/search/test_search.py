@@ -12,7 +12,7 @@ from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.search.beam import forward
 from pyvarsel.search.common_factor import factor_proxy
 from pyvarsel.search.criteria import ExtendedBIC
-from pyvarsel.search.evidence import evidence
+from pyvarsel.search.evidence import evidence, paying
 from pyvarsel.search.ranking import partial_r2
 from pyvarsel.search.robust.influence import Influence
 from pyvarsel.search.robust.score_function import Score, centre_and_scale
@@ -78,6 +78,18 @@ def test_evidence_has_the_tail_of_its_test(df, rest):
     )
     assert stats.chi2.sf(found[:3], 1) == pytest.approx(tails[:3], rel=1e-9)
     assert (np.diff(found) > 0).all()
+
+
+@pytest.mark.parametrize("widest", [1, 6])
+@pytest.mark.parametrize("scaled", [False, True])
+def test_the_paying_terms_are_those_with_small_p_values_in_order(widest, scaled):
+    rng, before, rest = np.random.default_rng(widest), 60.0, 40
+    after, df = rng.uniform(35, before, 200), rng.integers(1, widest + 1, 200)
+    statistics = (before - after) / df / (1 if scaled else after / (rest - df))
+    pvalues = stats.f.sf(statistics, df, rest if scaled else rest - df)
+    expected = [term for term in pvalues.argsort() if pvalues[term] < stats.chi2.sf(8, 1)]
+    assert 10 < len(expected) < 190
+    assert paying(before, after, df, 8, 0, rest, scaled) == expected
 
 
 def test_the_sandwich_is_statsmodels_hc3():

@@ -305,3 +305,14 @@ def test_descent_takes_over_tall_sparse_columns_that_cannot_be_dense(monkeypatch
     X, y = thin(2000, 60, "binomial")
     X[:, 2] -= 1e4 - 3
     assert_optimal(pv.lasso(sparse.csr_array(X), y, lam=0.01, family="binomial"), X, y, "binomial")
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_threads_change_nothing_on_tall_data(family, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 25))
+    y, paths = 1.0 * (X[:, 0] - X[:, 1] > rng.logistic(size=2000)), []
+    for threads in 1, 3:
+        monkeypatch.setattr("pyvarsel.selectors.lasso.fit.THREADS", threads)
+        paths.append(pv.lasso(X, y, family=family, folds=np.arange(2000) % 5).path)
+    pd.testing.assert_frame_equal(*paths)

@@ -13,6 +13,9 @@ from pyvarsel.progress import progress
 from pyvarsel.selectors.lasso.path import ElasticNet, Point, interpolate
 from pyvarsel.threads import THREADS, serial_blas, threaded
 
+_CELLS_A_THREAD = 2**14  # of X; with fewer, threads would only queue for the interpreter
+_CELLS_COPIED = 2**24  # by all threads together
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -117,6 +120,14 @@ def _path(net: ElasticNet, given: Vector | None, exact: bool) -> Iterator[Point]
     return chain(empty, net.follow(given[given < net.first.lam], net.first, exact))
 
 
+def _threads(problem: Problem, exact: bool) -> int:
+    """How many folds are fitted at a time. On tall data each holds a copy of X."""
+    n, p = problem.columns.store.shape
+    if n < p:
+        return 1 if exact else THREADS
+    return max(min(THREADS, n * p // _CELLS_A_THREAD, _CELLS_COPIED // (n * p or 1)), 1)
+
+
 def _validate(
     problem: Problem, alpha: float, lams: Vector, folds: Indices, exact: bool, given: Vector | None
 ) -> Validation:
@@ -135,9 +146,7 @@ def _validate(
         own, eta = np.array([p.lam for p in path]), np.array([p.held_out for p in path])
         return own, eta, all(point.converged for point in path)
 
-    # Small problems would only queue for the interpreter, and tall ones each hold a copy of X.
-    wide = problem.n < problem.columns.store.shape[1]
-    running = threaded(path_without, range(count), THREADS if wide and not exact else 1)
+    running = threaded(path_without, range(count), _threads(problem, exact))
     try:
         paths = list(progress(running, "Cross-validating", count))
     finally:
