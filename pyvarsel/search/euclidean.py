@@ -11,6 +11,8 @@ from pyvarsel.linalg.least_squares import LeastSquares
 
 def mean_is_zero(scores: Matrix) -> float:
     """The p-value by Euclidean likelihood. `scores` has a column for each sampling unit."""
+    if not len(scores):
+        return 1.0
     total, products = scores.sum(axis=1), scores.dot(scores.T)
     ridge = 1e-14 * float(np.vdot(scores, scores)) + 1e-300  # some equations may repeat others
     return float(chdtrc(len(total), total.dot(gram.solution(products, total, ridge))))

@@ -1,7 +1,7 @@
 """The least-squares problem that stands in for the real one near the current model."""
 
 from dataclasses import dataclass
-from math import log
+from math import exp
 
 import numpy as np
 
@@ -154,7 +154,7 @@ def _far_from_normal(model: LeastSquares, least: float, settings: SearchSettings
     """
     score = Score.of(model.residual, settings.score_ridge)
     variance = model.rss / len(model.residual)
-    return score is not None and log(variance / score.variance) > least
+    return score is not None and score.variance < variance * exp(-least)
 
 
 def _dispersion(pearson: Vector, growth: Vector, df: float) -> Vector:

@@ -219,6 +219,26 @@ def test_a_robust_fit_that_chases_noise_does_not_make_it_significant(seed):
     assert fit.tidy()["p.adjusted"].min() > 0.05
 
 
+@pytest.mark.parametrize("p", [6, 80])
+def test_a_column_that_only_skews_the_errors_is_left_out(p):
+    """It moves their median, which a robust fit follows, but not their mean."""
+    rng = np.random.default_rng(p)
+    X = rng.normal(size=(600, p))
+    X[:, 1] = np.sign(X[:, 1])
+    fit = pv.isis_ael(X, 2 * X[:, 0] + X[:, 1] * (rng.exponential(size=600) ** 2 - 2))
+    assert fit.selected == ["x0"]
+    assert any("least squares alone" in note for note in fit.notes)
+
+
+@pytest.mark.parametrize("p", [6, 80])
+def test_a_constant_in_keep_changes_nothing_under_skewed_errors(p):
+    rng = np.random.default_rng(0)
+    X, y = np.column_stack([np.ones(200), rng.normal(size=(200, p))]), rng.lognormal(size=200)
+    fit = pv.isis_ael(X, y, keep="x0")
+    assert fit.selected == ["x0"]
+    assert fit.details["devices"] == pv.isis_ael(X, y).details["devices"] != []
+
+
 def test_the_summary_says_where_the_robust_fit_and_the_refit_disagree():
     rng = np.random.default_rng(0)
     x = rng.normal(size=300)

@@ -29,7 +29,7 @@ class Influence:
 
     @cached_property
     def own_leverage(self) -> Matrix:
-        return _over_directions(self.own * self.own)
+        return np.einsum("tdi,tdi->ti", self.own, self.own)
 
     def direction(self, at: int) -> Vector:
         """The one that a single column provides."""
@@ -37,7 +37,7 @@ class Influence:
 
     def own_fits(self) -> tuple[Matrix, Vector]:
         """What the fitted values lose without each term, and its sum of squares."""
-        return _over_directions(self.along[..., None] * self.own), np.vecdot(self.along, self.along)
+        return np.einsum("td,tdi->ti", self.along, self.own), np.vecdot(self.along, self.along)
 
     @cached_property
     def jackknifed(self) -> Vector:
@@ -87,10 +87,6 @@ class Influence:
             whole.append(evidence(each / max(model.rss, floor) * rest, df, rest))
             without.append(evidence(share * (rest - 1), df, rest - 1))
         return rows, whole, without
-
-
-def _over_directions(values: Matrix) -> Matrix:
-    return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
 
 
 @kernel

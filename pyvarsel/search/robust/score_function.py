@@ -46,14 +46,15 @@ class Score(NamedTuple):
         # Cramer's rule, but for a common factor.
         a, b, c = _det(slope, second, third), _det(first, slope, third), _det(first, second, slope)
         total = a * slope[0] + b * slope[1] + c * slope[2]
-        a, b, c = a / total * scale, b / total * scale, c / total * scale
+        a, b, c = a / total, b / total, c / total
         squares = a * a * aa + b * b * bb + c * c * cc + 2 * (a * b * ab + a * c * ac + b * c * bc)
-        return cls(centre, scale, (a, b, c), squares / n) if squares > 0 else None
+        variance = squares / n * scale * scale
+        return cls(centre, scale, (a, b, c), variance) if variance > 0 else None
 
     def __call__(self, residuals: Vector) -> Vector:
         values = np.empty((3, len(residuals)))
         _shapes(residuals, self.centre, self.scale, values)
-        return np.array(self.coef).dot(values)
+        return np.multiply(self.coef, self.scale).dot(values)
 
 
 def _det(u: Triple, v: Triple, w: Triple) -> float:
