@@ -5,8 +5,9 @@ they gain nothing, and on a busy machine they can cost several times the work it
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -63,9 +64,11 @@ def threaded(
     pool = ThreadPoolExecutor(threads)
     try:
         with serial_blas():
-            yield from pool.map(function, items)
+            waiting = deque(pool.submit(function, item) for item in items)
+            while waiting:
+                yield _awaited(waiting.popleft())
     finally:
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def interruptible(decompose: Callable[..., R]) -> Callable[..., R]:
@@ -80,11 +83,16 @@ def interruptible(decompose: Callable[..., R]) -> Callable[..., R]:
         pool = ThreadPoolExecutor(1)
         result = pool.submit(decompose, matrix, *rest, **options)
         pool.shutdown(wait=False)
-        while not wait([result], 0.1).done:  # on Windows, a wait without end is deaf
-            pass
-        return result.result()
+        return _awaited(result)
 
     return call
+
+
+def _awaited(future: Future[R]) -> R:
+    """Its result. A wait without end is deaf on Windows, and to a signal in another thread."""
+    while not wait([future], 0.1).done:
+        pass
+    return future.result()
 
 
 @cache

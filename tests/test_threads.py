@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pyvarsel as pv
-from pyvarsel.threads import interruptible, serial_blas
+from pyvarsel.threads import interruptible, serial_blas, threaded
 
 
 def blas_threads():
@@ -70,4 +70,20 @@ def test_ctrl_c_does_not_wait_for_a_long_decomposition():
     with pytest.raises(KeyboardInterrupt):
         endless(large)
     assert not ended.is_set()
+    release.set()
+
+
+def test_ctrl_c_does_not_wait_for_the_work_in_other_threads():
+    release, finished = Event(), []
+
+    def work(item):
+        if item == 0:
+            release.wait(0.05)  # until the caller is waiting
+            _thread.interrupt_main()
+        release.wait(10)
+        finished.append(item)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(threaded(work, range(4), 2))
+    assert not finished
     release.set()
