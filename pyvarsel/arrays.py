@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, hstack
 
+from pyvarsel.composed import Composed
 from pyvarsel.errors import LimitError
 
 MAX_CELLS = 250_000_000  # of any dense matrix that is built
@@ -16,7 +17,8 @@ Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Terms = tuple[int, ...]  # terms by their numbers
-Design: TypeAlias = Matrix | csc_array  # a model matrix, which a large factor makes sparse
+# A model matrix, which a large factor makes sparse. That of a working problem may be `Composed`.
+Design: TypeAlias = Matrix | csc_array
 
 
 def distinct(values: Indices) -> Indices:
@@ -63,6 +65,8 @@ def beside(blocks: Sequence[Design]) -> Design:
     """The columns of all the `blocks`: sparse if those of any are."""
     if all(isinstance(block, np.ndarray) for block in blocks):
         return np.hstack(blocks)
+    if any(isinstance(block, Composed) for block in blocks):
+        return Composed.beside([compressed(block) for block in blocks])
     return hstack([compressed(block) for block in blocks], format="csc")
 
 
@@ -78,8 +82,18 @@ def compressed(Z: Design) -> csc_array:
 
 
 def scaled(Z: Any, factors: Vector | Mask) -> Any:
-    """A dense, CSC or CSR matrix with each row multiplied by its factor."""
+    """A dense, composed, CSC or CSR matrix with each row multiplied by its factor."""
+    if isinstance(Z, Composed):
+        return Composed(scaled(Z.left, factors), Z.right)
     if isinstance(Z, np.ndarray):
         return Z * factors[:, None]
     each = factors[Z.indices] if Z.format == "csc" else factors.repeat(np.diff(Z.indptr))
     return type(Z)((Z.data * each, Z.indices, Z.indptr), shape=Z.shape)
+
+
+def filled(Z: Any) -> Mask:
+    """The columns with too few zeros to be worth holding sparse."""
+    if isinstance(Z, Composed):  # those that are just one such column of the left factor
+        return (np.diff(Z.right.tocsc().indptr) == 1) & (filled(Z.left) @ abs(Z.right) > 0)
+    counts = np.diff(Z.indptr) if Z.format == "csc" else np.bincount(Z.indices, None, Z.shape[1])
+    return 4 * counts > Z.shape[0]

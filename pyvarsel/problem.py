@@ -101,8 +101,8 @@ class Problem:
         return Z
 
     def design(self, terms: Collection[int]) -> Design:
-        """As `matrix`, but sparse if a term is large and the response can be fitted so."""
-        if not (self.columns.any_large(terms) and self.response.takes_sparse):
+        """As `matrix`, but sparse if a term is large."""
+        if not self.columns.any_large(terms):
             return self.matrix(terms)
         return beside([np.ones((self.n, int(self.intercept))), self.columns.take(terms)])
 
@@ -147,13 +147,6 @@ class Problem:
     def _latest(self) -> dict[Terms, LeastSquares]:
         """The stages of a round each ask for the fit of the same model."""
         return {}
-
-    def dense_least_squares(self, terms: Terms) -> LeastSquares:
-        """The same with its basis formed, however large the terms."""
-        if not self.columns.any_large(terms):
-            return self.least_squares(terms)
-        data = Standardised.read(self.columns, self.weighted_y, terms, self.requires, bundled=False)
-        return LeastSquares(data, range(len(terms)))
 
     def with_response(self, response: Response) -> Problem:
         columns = self.columns.reweighted(response.weights)

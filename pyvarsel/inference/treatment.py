@@ -64,7 +64,7 @@ def double_selection(
     if fit.aliased[-1] or influence.residual_df < 1:
         raise DataError("the controls determine the treatment, so its own effect cannot be told")
     if problem.units is not None:
-        root = clustered_root(problem.matrix(model), problem.response, fit.eta, problem.units)
+        root = clustered_root(problem.design(model), problem.response, fit.eta, problem.units)
         if np.isnan(se := np.linalg.norm(root[-1])):
             raise DataError("the effect rests on one cluster, so its error is unknown")
         return Effect(float(fit.coef[-1]), float(se), problem.n_units - 1, model[:-1])

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import orth
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, dense
 from pyvarsel.likelihood.profile import Equations, Profile, of_mean
 from pyvarsel.linalg.jackknife import jackknife
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.sparse_qr import decompose
 from pyvarsel.matrices.mapped import Groups
 from pyvarsel.responses.base import Response
 from pyvarsel.responses.joint import Joint
@@ -67,25 +67,42 @@ def equations_of(
 
 
 def clustered_root(
-    Z: Matrix, response: Response, eta: Vector, units: Indices, plain: bool = False
+    Z: Design, response: Response, eta: Vector, units: Indices, plain: bool = False
 ) -> Matrix:
     """L with L L' the clustered covariance; NaN for a coefficient that one cluster determines.
 
     It is the jackknife's, which R's sandwich calls HC3. It is HC0 if `plain`, and for a joint
     likelihood, in which a cluster has no leverage of its own.
     """
-    count, alone, joint = int(units.max()) + 1, None, isinstance(response, Joint)
-    root = response.covariance_root(Z, eta)
-    if not joint:
-        residuals, weights = response.working(eta)
-        Q = QR(Z, weights).orthonormal
-        changes, alone = jackknife(Q, residuals * np.sqrt(weights), units)
-    if joint or plain:
-        changes = summed(response.scores(Z, eta) @ root, units) * (count / (count - 1)) ** 0.5
-    found = root @ np.transpose(np.linalg.qr(changes, mode="r"))
-    if alone is not None:
-        found[np.square(root @ alone.T).sum(axis=1) > 1e-8 * np.vecdot(root, root)] = math.nan
+    if isinstance(response, Joint):
+        root = response.covariance_root(Z, eta)
+        return root @ _narrowed(_summed_scores(Z, response, eta, units) @ root)
+    residuals, weights = response.working(eta)
+    qr = decompose(Z, weights)
+    changes, alone = jackknife(qr.orthonormal, residuals * np.sqrt(weights), units)
+    root = qr.covariance_root()
+    found = qr.coefficients(
+        _narrowed(_summed_scores(Z, response, eta, units) @ root if plain else changes)
+    )
+    determined = qr.coefficients(alone.T)
+    found[np.vecdot(determined, determined) > 1e-8 * np.vecdot(root, root)] = math.nan
     return found
+
+
+def _summed_scores(Z: Design, response: Response, eta: Vector, units: Indices) -> Matrix:
+    """Each cluster's, a few columns at a time, with the usual factor for few clusters."""
+    (n, k), count, q = Z.shape, int(units.max()) + 1, response.predictors
+    found, step = np.empty((count, q, k)), max(2**20 // n, 1)
+    for part in (slice(j, j + step) for j in range(0, k, step)):
+        scores = summed(response.scores(dense(Z[:, part]), eta), units)
+        found[:, :, part] = scores.reshape(count, q, -1)
+    return found.reshape(count, q * k) * (count / (count - 1)) ** 0.5
+
+
+def _narrowed(changes: Matrix) -> Matrix:
+    """L with L L' the sum of the rows' squares, and no more columns than rows."""
+    is_tall = len(changes) > changes.shape[1]
+    return np.transpose(np.linalg.qr(changes, mode="r") if is_tall else changes)
 
 
 def orthonormal_shares(influence: Matrix) -> Matrix:

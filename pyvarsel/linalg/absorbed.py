@@ -129,13 +129,14 @@ class Absorbed(LeastSquares):
             residual = residual - (self.basis @ residual) @ self.basis
         return residual
 
-    @cached_property
-    def own(self) -> list[Matrix]:
-        """As `leaving`, without the padding."""
+    def own_of(self, at: int) -> Matrix:
         X = self.data.X
         widths = [X.intercept, *X.widths[self.data.terms[list(self.members)]]]
-        owner = np.arange(-1, len(self.members)).repeat(widths)
-        return [self.qr.leaving(owner == at) for at in range(len(self.members))]
+        return self.qr.leaving(np.arange(-1, len(self.members)).repeat(widths) == at)
+
+    @cached_property
+    def own(self) -> list[Matrix]:
+        return list(map(self.own_of, range(len(self.members))))
 
     @cached_property
     def own_fits(self) -> Matrix:

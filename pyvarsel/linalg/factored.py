@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector, beside, dense, numbers, scaled, spans
 from pyvarsel.linalg import gram
@@ -44,7 +43,7 @@ class Factored(Standardised):
     """`columns` has only those of the small terms. The others' are `sparse`, and not centred."""
 
     X: Columns
-    sparse: csc_array  # times root weights, and with the intercept last
+    sparse: Any  # times root weights, and with the intercept last
     _known: dict[frozenset[int], Absorption] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -125,7 +124,9 @@ class Factored(Standardised):
         return np.isin(self.terms, list(self.X.large))
 
     def _sparse_of(self, terms: Iterable[int]) -> Indices:
-        return spans(np.append(0, (self.X.widths[self.terms] * self.is_large).cumsum()), terms)
+        starts = np.append(0, self.X.widths[self.terms[self.is_large]].cumsum())
+        listed = numbers(terms)
+        return spans(starts, self.is_large.cumsum()[listed[self.is_large[listed]]] - 1)
 
     @cached_property
     def _narrow(self) -> list[int]:

@@ -8,6 +8,7 @@ from scipy.linalg import blas, lapack
 
 from pyvarsel.arrays import Design, Indices, Matrix, Vector, dense, scaled
 from pyvarsel.compiled import kernel
+from pyvarsel.composed import Composed
 from pyvarsel.threads import interruptible
 
 SPANNED = 1e-11  # the share of a squared length below which what is left over is rounding
@@ -22,6 +23,11 @@ def of(F: Any) -> Design:
     """F'F, which is dense if that makes it quicker to use."""
     if isinstance(F, np.ndarray):
         return F.T @ F
+    if isinstance(F, Composed):
+        G = F.right.T @ (F.right.T @ of(F.left)).T
+        return G if isinstance(G, np.ndarray) or 3 * G.nnz < G.shape[0] ** 2 else G.toarray()
+    if 4 * F.nnz > F.shape[0] * F.shape[1]:
+        return of(F.toarray())
     F, k = F.tocsr(), F.shape[1]
     if 3 * np.square(np.diff(F.indptr), dtype=float).sum() < k * k:
         return F.T @ F
@@ -102,6 +108,13 @@ def safe_root(V: Matrix) -> Matrix | None:
     return lower * lengths[:, None] if safe else None
 
 
+def log_determinant(G: Design) -> float:
+    if isinstance(G, np.ndarray) and len(G) < _PANEL:
+        return float(np.linalg.slogdet(G)[1])
+    cholesky = SparseCholesky(G)
+    return float(2 * (np.log(cholesky.lower.diagonal()).sum() - np.log(cholesky.scale).sum()))
+
+
 def quadratic_form(G: Matrix, x: Vector) -> float:
     """x' G^-1 x, by a generalised inverse."""
     lower, pivots = triangle(G, G.diagonal())
@@ -134,7 +147,7 @@ class SparseCholesky:
         squares, self.size, run = G.diagonal(), G.shape[0], _longest_diagonal_run(G)
         rest = np.delete(np.arange(self.size), run)
         self.run = np.arange(self.size)[run][squares[run] > 0]
-        self.scale = squares[self.run, None] ** -0.5
+        self.squares, self.scale = squares, squares[self.run, None] ** -0.5
         links: Any = scaled(part(G, self.run, rest), self.scale[:, 0])
         left = dense(part(G, rest, rest)) - dense(of(links))
         left.flat[:: len(rest) + 1] += ridge * squares[rest]

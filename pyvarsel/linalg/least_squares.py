@@ -193,6 +193,10 @@ class LeastSquares:
                 ].T
         return leaving
 
+    def own_of(self, at: int) -> Matrix:
+        """A member's `leaving` directions, without the padding."""
+        return self.leaving[at][self.leaving[at].any(axis=1)]
+
     def _barred(self, rss: Matrix) -> Matrix:
         rss.T[numbers(self.members)] = np.inf
         if self.data.requires and not self.data.bundled:

@@ -79,6 +79,10 @@ class QR:
         """L with L L' = (Z' W Z)^-1. An aliased column has a row of zeros."""
         return self.restore(np.linalg.inv(self.R[:-1, :-1]).astype(float, copy=False))
 
+    def coefficients(self, U: Matrix) -> Matrix:
+        """Those of `Z` that give each column of coordinates in the Q factor."""
+        return self.covariance_root() @ U
+
     def standard_errors(self) -> Vector:
         return np.where(self.aliased, np.nan, np.linalg.norm(self.covariance_root(), axis=1))
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, eye_array
+from scipy.sparse import eye_array
 
-from pyvarsel.arrays import Design, Mask, Matrix, Vector, dense, scaled
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, dense, filled, scaled
+from pyvarsel.composed import Composed
 from pyvarsel.linalg import gram
 from pyvarsel.linalg.qr import spanned, triangle
 
@@ -19,14 +21,15 @@ _TILE = (1024, 128)  # rows and directions that are formed at a time: they stay 
 class Split:
     """A matrix whose columns with few zeros are held dense."""
 
-    sparse: csr_array
+    sparse: Any  # by rows, or composed
     full: Matrix
     is_full: Mask
 
     @classmethod
-    def of(cls, Z: csc_array) -> Split:
-        is_full = 4 * np.diff(Z.indptr) > Z.shape[0]
-        return cls(Z[:, ~is_full].tocsr(), Z[:, is_full].toarray(order="C"), is_full)
+    def of(cls, Z: Any) -> Split:
+        thin = Z[:, ~(is_full := filled(Z))]
+        by_rows = thin if isinstance(thin, Composed) else thin.tocsr()
+        return cls(by_rows, Z[:, is_full].toarray(order="C"), is_full)
 
     def only(self, columns: Mask) -> Split:
         is_full = self.is_full
@@ -94,25 +97,45 @@ class SparseBasis:
         return self.coefficients(along[:, None])[:, 0]
 
     def gram(self, weights: Vector) -> Matrix:
-        """The products of the directions under further weights."""
-        crossed = self @ (self.rest * weights[:, None])
-        inner = self.cholesky.forward((self.sparse.T @ scaled(self.sparse, weights)).toarray())
-        inner = np.vstack([self.cholesky.forward(inner.T), crossed[: self.cholesky.rank].T])
+        """The products of the directions under further weights, none negative."""
+        inner = gram.of(scaled(self.sparse, np.sqrt(weights)))
+        return self.form(dense(inner), self.rest * weights[:, None])
+
+    def form(self, inner: Matrix, applied: Matrix) -> Matrix:
+        """A symmetric M in this basis, from `sparse.T @ M @ sparse` and `M @ rest`."""
+        crossed, forward = self @ applied, self.cholesky.forward
+        inner = np.vstack([forward(forward(inner).T), crossed[: self.cholesky.rank].T])
         return np.hstack([inner, crossed])
 
     def leverages(self) -> Vector:
-        """Each row's sum of squares over all directions. Those of the diagonal run are sparse."""
-        cholesky, first = self.cholesky, len(self.cholesky.run)
-        in_run = self.sparse[:, cholesky.run] ** 2 @ cholesky.scale[:, 0] ** 2
-        later = eye_array(self.rank, format="csr")[first : cholesky.rank]
-        return in_run + self.squares(later) + np.vecdot(self.rest, self.rest)
+        """Each row's sum of squares over all directions."""
+        later = eye_array(self.rank, format="csr")[len(self.cholesky.run) : self.cholesky.rank]
+        return (self._run**2).sum(axis=1) + self.squares(later) + np.vecdot(self.rest, self.rest)
+
+    def on_rows(self, rows: Indices) -> tuple[Indices, Matrix]:
+        """The directions that are not zero on these rows, and their values there."""
+        run, first = self._run[rows], len(self.cholesky.run)
+        used = np.unique(run.indices)
+        values = [run[:, used].toarray(), self.sparse[rows] @ self._later, self.rest[rows]]
+        return np.append(used, np.arange(first, self.rank)), np.hstack(values)
+
+    @cached_property
+    def _run(self) -> Any:
+        """The directions of the diagonal run, which are sparse."""
+        return scaled(self.sparse[:, self.cholesky.run].tocsr().T, self.cholesky.scale[:, 0]).T
+
+    @cached_property
+    def _later(self) -> Matrix:
+        """The coefficients of `sparse` for its other directions."""
+        rank, first = self.cholesky.rank, len(self.cholesky.run)
+        return self.cholesky.back(np.eye(rank, rank - first, -first))
 
     def squares(self, U: Design) -> Vector:
         """Each row's sum of squares over the directions that the rows of `U` give."""
         total, width = np.zeros(len(self.rest)), _TILE[1]
         for start in range(0, U.shape[0], width):
             first, later = np.split(dense(U[start : start + width]).T, [self.cholesky.rank])
-            coef, mixed = self.cholesky.back(first), later.any()
+            coef, mixed = self._factors.right @ self.cholesky.back(first), later.any()
             for rows, band in self._bands:
                 tile = band @ coef
                 if mixed:
@@ -121,9 +144,13 @@ class SparseBasis:
         return total
 
     @cached_property
-    def _bands(self) -> list[tuple[slice, csr_array]]:
+    def _factors(self) -> Composed:
+        return Composed.of(self.sparse)
+
+    @cached_property
+    def _bands(self) -> list[tuple[slice, Any]]:
         bands = (slice(i, i + _TILE[0]) for i in range(0, len(self.rest), _TILE[0]))
-        return [(rows, self.sparse[rows]) for rows in bands]
+        return [(rows, self._factors.left[rows]) for rows in bands]
 
 
 class CentredBasis:

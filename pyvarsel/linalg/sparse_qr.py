@@ -4,11 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from pyvarsel.arrays import Design, Mask, Matrix, Vector, scaled
 from pyvarsel.linalg import gram
-from pyvarsel.linalg.qr import QR, least_left
+from pyvarsel.linalg.qr import QR, least_left, triangle
 from pyvarsel.linalg.sparse_basis import SparseBasis, Split
 
 _RELIED_ON = 1e-6  # a smaller part of a unit vector is rounding
@@ -25,7 +24,7 @@ class SparseQR(QR):
 
     X: Any
 
-    def __init__(self, Z: csc_array, weights: Vector, y: Vector | float = 0.0) -> None:
+    def __init__(self, Z: Any, weights: Vector, y: Vector | float = 0.0) -> None:
         X, self.shift, self.Z = Split.of(Z), np.zeros(Z.shape[1] + 1), Z
         shift, total = np.zeros(X.full.shape[1]), weights.sum()
         if X.is_full[:1].any() and (X.full[:, 0] == 1).all():
@@ -55,6 +54,13 @@ class SparseQR(QR):
     def covariance_root(self) -> Matrix:
         return self.restore(self._duals)
 
+    @cached_property
+    def orthonormal(self) -> Any:
+        return self.basis
+
+    def coefficients(self, U: Matrix) -> Matrix:
+        return self.restore(self.basis.coefficients(U))
+
     def leverages(self) -> Vector:
         return self.basis.leverages()
 
@@ -66,7 +72,7 @@ class SparseQR(QR):
         if (np.abs(relied_on) > _RELIED_ON).any():  # another column can stand in for some
             left, singular, _ = np.linalg.svd(relied_on)
             duals = left[:, (singular > _RELIED_ON).sum() :].T @ duals
-        return gram.orthonormal(duals)
+        return gram.solved(triangle(duals.T.copy()).T, duals) if len(duals) else duals
 
     @cached_property
     def _duals(self) -> Matrix:
@@ -89,7 +95,7 @@ class SparseQR(QR):
     def _last_of_each_dependency(self, weights: Vector) -> Mask:
         """The basis left columns out in its own order, and `lm` leaves out the latest it can."""
         X, lengths = self.X, np.empty(len(self.aliased))
-        lengths[X.is_full], lengths[~X.is_full] = weights @ X.full**2, weights @ X.sparse**2
+        lengths[X.is_full], lengths[~X.is_full] = weights @ X.full**2, self.basis.cholesky.squares
         lengths, aliased = np.sqrt(lengths), lengths == 0
         spare = self.basis.left_out & ~aliased
         null = -self.basis.coefficients(self._coordinates(spare))

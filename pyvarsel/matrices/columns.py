@@ -48,7 +48,8 @@ class Columns:
         """The terms that are never made dense: large factors, and their interactions."""
         if self.n < SPARSE_ROWS or self.starts[-1] == len(self.starts) - 1:
             return frozenset()
-        held = np.flatnonzero(self.store.sparse[self.starts[:-1]] & (self.widths > 1))
+        wide = self.widths >= self.store.narrowest
+        held = np.flatnonzero(self.store.sparse[self.starts[:-1]] & wide)
         return frozenset(t for t in held.tolist() if is_large(self.n, int(self.widths[t])))
 
     def any_large(self, terms: Iterable[int]) -> bool:

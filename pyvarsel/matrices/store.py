@@ -36,6 +36,7 @@ class Store(ABC):
     """An n by p matrix that is never changed or copied whole. Answers are in float64."""
 
     shape: tuple[int, int]
+    narrowest = 2  # a term of fewer columns is quicker dense
 
     @abstractmethod
     def moments(self, weights: Vector) -> Moments:

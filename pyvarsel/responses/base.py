@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector
 from pyvarsel.errors import OptionError
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.linalg.sparse_qr import decompose
@@ -43,7 +43,6 @@ class Response(ABC):
     most_levels: ClassVar[float] = 0  # of a factor that will do
     takes_offset: ClassVar[bool] = True
     takes_strata: ClassVar[bool] = False
-    takes_sparse: ClassVar[bool] = False  # whether its fits take a sparse model matrix
     has_intercept: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # least squares is the exact fit: the fast path
     # A GLM under its canonical link, as the lasso, averaging and the exact profile assume.
@@ -66,7 +65,7 @@ class Response(ABC):
         """That of a fit with this deviance, as R's `logLik` gives it."""
 
     @abstractmethod
-    def fit(self, Z: Matrix, start: Vector | None = None) -> Fit:
+    def fit(self, Z: Design, start: Vector | None = None) -> Fit:
         """Maximum likelihood on the model matrix `Z`, from the linear predictor `start` if any."""
 
     @abstractmethod
@@ -156,10 +155,10 @@ class Response(ABC):
         residuals, weights = self.working(eta)
         return eta - self.offset + residuals, columns.reweighted(weights)
 
-    def predictor(self, Z: Matrix, coef: Vector) -> Vector:
+    def predictor(self, Z: Design, coef: Vector) -> Vector:
         return Z @ coef + self.offset
 
-    def aliased(self, Z: Matrix) -> Mask:
+    def aliased(self, Z: Design) -> Mask:
         """The columns that add nothing to earlier ones."""
         return decompose(Z, self.weights).aliased
 
@@ -167,7 +166,7 @@ class Response(ABC):
         """Each row's contribution to the score."""
         return Z * (self.weights * self.residuals(eta))[:, None]
 
-    def covariance_root(self, Z: Matrix, eta: Vector) -> Matrix:
+    def covariance_root(self, Z: Design, eta: Vector) -> Matrix:
         """L with L L' the inverse of the information. An aliased column has a row of zeros."""
         return decompose(Z, self.working(eta)[1]).covariance_root()
 
@@ -230,7 +229,7 @@ class Response(ABC):
         """
         return []
 
-    def finite_fit(self, Z: Matrix) -> Fit:
+    def finite_fit(self, Z: Design) -> Fit:
         """A fit whose coefficients are finite, also where maximum likelihood's are not."""
         return self.fit(Z)
 

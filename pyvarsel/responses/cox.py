@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, dense, scaled
 from pyvarsel.errors import DataError, OptionError
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg import gram
+from pyvarsel.linalg.orthonormal import Span, Unformed
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.mapped import Groups, Regrouped
+from pyvarsel.matrices.sparse import Sparse
 from pyvarsel.responses.base import Given
 from pyvarsel.responses.dispersion import RelativeWeights
 from pyvarsel.responses.joint import Joint
@@ -156,27 +158,40 @@ class Cox(RelativeWeights, Joint):
         codes = np.where(ever, self._groups.codes, len(ever) + np.arange(len(ever)))
         return Groups(np.unique(codes, return_inverse=True)[1], self.weights)
 
-    def basis(self, Z: Matrix) -> tuple[Matrix, Matrix, Mask]:
-        qr = QR(self._at_risk.split(Z)[1], self.weights)
-        return qr.orthonormal / np.sqrt(self.weights)[:, None], qr.covariance_root(), qr.aliased
+    def basis(self, Z: Design) -> Span:
+        groups = self._at_risk
+        if isinstance(Z, np.ndarray):
+            return Span.of(groups.split(Z)[1], self.weights)
+        within = Regrouped(Sparse(Z), groups, 0, np.ones(len(groups.sizes)))
+        return Span.of(within.take_sparse(np.arange(Z.shape[1])), self.weights, Z)
 
     @np.errstate(all="ignore")
-    def derivatives(self, X: Matrix, eta: Vector) -> tuple[float, Vector, Matrix]:
-        deviance, risks, totals, expected = self._at(eta)
-        means = self._sets.sums(risks * X) / totals
-        information = X.T * expected @ X - means.T * self._event_weights @ means
+    def derivatives(self, X: Matrix | Unformed, eta: Vector) -> tuple[float, Vector, Matrix]:
+        sets, (deviance, risks, totals, expected) = self._sets, self._at(eta)
+        if isinstance(X, Unformed):
+            F, full, shares = X.sparse, X.full, self._event_weights[:, None] / totals
+            inner = dense(gram.of(scaled(F, np.sqrt(expected))))
+            inner -= sets.products(
+                scaled(F, risks[:, 0]), np.sqrt(self._event_weights) / totals[:, 0]
+            )
+            means = sets.sums(risks * full) / totals
+            information = X.form(
+                inner, scaled(full, expected) - risks * sets.spread(means * shares)
+            )
+        else:
+            means = sets.sums(risks * X) / totals
+            information = X.T * expected @ X - means.T * self._event_weights @ means
         return deviance, (self.weights * self.event - expected) @ X, information
 
     def prior_score(self, X: Matrix, eta: Vector, root: Matrix) -> Vector:
         """Half the third moment of x times its squared length, added over the risk sets."""
-        sets, weights, (_, risks, totals, expected) = self._sets, self._event_weights, self._at(eta)
-        U = X @ root
+        sets, (_, risks, totals, expected) = self._sets, self._at(eta)
+        U, shares = X @ root, self._event_weights[:, None] / totals
         squares = np.vecdot(U, U)
-        sums = sets.sums(risks * np.column_stack([squares, U, X])) / totals
-        lengths, centres, means = sums[:, 0], *np.hsplit(sums[:, 1:], 2)
-        crossed = np.vecdot(U, risks * sets.spread(centres * weights[:, None] / totals))
-        by_event = weights * (2 * np.vecdot(centres, centres) - lengths)
-        return ((expected * squares - 2 * crossed) @ X + by_event @ means) / 2
+        lengths, centres = np.hsplit(sets.sums(risks * np.column_stack([squares, U])) / totals, [1])
+        crossed = np.vecdot(U, risks * sets.spread(centres * shares))
+        by_event = shares * (2 * np.vecdot(centres, centres)[:, None] - lengths)
+        return (expected * squares - 2 * crossed + (risks * sets.spread(by_event))[:, 0]) @ X / 2
 
     def to_statsmodels(self, endog: Any, exog: Any) -> Any:
         from statsmodels.duration.hazard_regression import PHReg

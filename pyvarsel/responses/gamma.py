@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Mask, Vector
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.glm import Glm
 
@@ -51,7 +51,7 @@ class Gamma(Glm):
         ratio = np.maximum(self.y / self.mean(eta), 1e-12)
         return 1 - 1 / ratio, self.weights * ratio
 
-    def fit(self, Z: Matrix, start: Vector | None = None) -> Fit:
+    def fit(self, Z: Design, start: Vector | None = None) -> Fit:
         """No amount is 0, so the likelihood always has a maximum."""
         return self._iterated(Z, start, 0.0)
 

@@ -14,7 +14,7 @@ from pyvarsel.responses.links import IDENTITY
 
 class Gaussian(Response):
     name, link = "gaussian", IDENTITY
-    is_linear, known_dispersion, takes_sparse = True, False, True
+    is_linear, known_dispersion = True, False
 
     @staticmethod
     def mean(eta: Vector) -> Vector:

@@ -14,8 +14,6 @@ from pyvarsel.responses.links import linearise
 
 
 class Glm(Response):
-    takes_sparse = True
-
     @abstractmethod
     def start(self) -> Vector:
         """A linear predictor close to `y`, from which to iterate."""

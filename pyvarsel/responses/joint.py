@@ -9,17 +9,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack
 
-from pyvarsel.arrays import Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Mask, Matrix, Vector
 from pyvarsel.linalg.newton import Fit
+from pyvarsel.linalg.orthonormal import Span
 from pyvarsel.responses.base import Response
+
+_CELLS = 2**22  # of rows by coefficients that are formed at a time
 
 
 class Joint(Response):
     canonical = False
 
-    @abstractmethod
-    def basis(self, Z: Matrix) -> tuple[Matrix, Matrix, Mask]:
-        """Columns X that span `Z`, orthonormal under the weights; T with X = Z T; the aliased."""
+    def basis(self, Z: Design) -> Span:
+        return Span.of(Z, self.weights)
 
     @abstractmethod
     def derivatives(self, X: Matrix, eta: Matrix) -> tuple[float, Vector, Matrix]:
@@ -27,16 +29,19 @@ class Joint(Response):
 
     @abstractmethod
     def prior_score(self, X: Matrix, eta: Matrix, root: Matrix) -> Vector:
-        """The slope of half the log determinant of the information, whose inverse has `root`."""
+        """The slope of half the log determinant of the information, whose inverse has `root`.
+
+        It is a sum over the columns of `root`, so they may be given a few at a time.
+        """
 
     def separated_by(self, linear: Matrix) -> bool:
         """Whether ever larger multiples of `linear` would fit every row exactly."""
         return False
 
-    def aliased(self, Z: Matrix) -> Mask:
-        return self.basis(Z)[2]
+    def aliased(self, Z: Design) -> Mask:
+        return self.basis(Z).aliased
 
-    def fit(self, Z: Matrix, start: Matrix | None = None) -> Fit:
+    def fit(self, Z: Design, start: Matrix | None = None) -> Fit:
         X, T, aliased = self.basis(Z)
         found, zeros = None, np.zeros(X.shape[1] * self.predictors)
         if start is not None and np.ptp(start) < 50:  # a separated fit is no place to start
@@ -54,7 +59,7 @@ class Joint(Response):
         found = self._climb(X, start - directions @ (start @ directions), directions)
         return replace(found, coef=np.where(free, np.linalg.solve(into, found.coef), coef))
 
-    def finite_fit(self, Z: Matrix) -> Fit:
+    def finite_fit(self, Z: Design) -> Fit:
         """Under separation Firth's, which maximises `log L + log det(information) / 2`."""
         from scipy.optimize import minimize
 
@@ -68,7 +73,8 @@ class Joint(Response):
             if not np.isfinite(deviance):
                 return np.inf, np.zeros(len(step))
             root = _inverse_root(information)
-            slope = (score + self.prior_score(X, eta, root)) @ scale
+            parts = np.array_split(root, 1 + eta.size * len(root) // _CELLS, axis=1)
+            slope = (score + sum(self.prior_score(X, eta, part) for part in parts)) @ scale
             return deviance / 2 + np.log(root.diagonal()).sum(), -slope
 
         best = none = np.zeros(X.shape[1] * self.predictors)
@@ -83,11 +89,11 @@ class Joint(Response):
         settled = bool(np.abs(found.jac).max() < 1e-4)
         return self._as_reported(Z, replace(limit, coef=coef, converged=settled))
 
-    def covariance_root(self, Z: Matrix, eta: Matrix) -> Matrix:
+    def covariance_root(self, Z: Design, eta: Matrix) -> Matrix:
         X, T, _ = self.basis(Z)
         return np.kron(np.eye(self.predictors), T) @ _inverse_root(self.derivatives(X, eta)[2])
 
-    def _as_reported(self, Z: Matrix, fit: Fit) -> Fit:
+    def _as_reported(self, Z: Design, fit: Fit) -> Fit:
         """With the linear predictor of the coefficients, which a basis gives only up to a shift."""
         return replace(fit, eta=self.predictor(Z, fit.coef))
 
@@ -102,8 +108,8 @@ class Joint(Response):
                 return Fit(coef, none, eta, 0.0, separated=True)
             if directions is not None:
                 score, information = score @ directions, directions.T @ information @ directions
-            root = _inverse_root(information)
-            gain, step = float(np.square(score @ root).sum()), root @ (score @ root)
+            step = lapack.dpotrs(_cholesky(information), score)[0] if len(score) else score
+            gain = float(score @ step)
             step = step if directions is None else directions @ step
             moved = self.predictor(X, coef + step)
             longest = np.abs(moved - eta).max()
@@ -126,14 +132,19 @@ class Joint(Response):
 
 
 def _inverse_root(information: Matrix) -> Matrix:
-    """An upper triangle L with L L' the inverse. A direction with no information gets a trace."""
+    """An upper triangle L with L L' the inverse."""
     if not information.size:
         return information
+    return lapack.dtrtri(_cholesky(information), overwrite_c=True)[0]
+
+
+def _cholesky(information: Matrix) -> Matrix:
+    """The upper factor. A direction with no information gets a trace."""
     ridge = 1e-15
     while True:
         upper, failed = lapack.dpotrf(information)
         if not failed:
-            return lapack.dtrtri(upper, overwrite_c=True)[0]
+            return upper
         ridge *= 100
         trace = max(np.abs(information).max(), 1e-100)
         information = information + ridge * trace * np.eye(len(information))

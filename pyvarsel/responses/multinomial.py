@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector
 from pyvarsel.errors import DataError, LimitError, OptionError
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.orthonormal import Unformed
 from pyvarsel.matrices.columns import Columns
 from pyvarsel.matrices.stacked import StackedColumns
 from pyvarsel.responses.base import Given
@@ -52,8 +52,8 @@ class Multinomial(RelativeWeights, Joint):
         """The probabilities of all the classes."""
         return np.exp(_log_probabilities(eta)).T
 
-    def predictor(self, Z: Matrix, coef: Vector) -> Matrix:
-        return (coef.reshape(self.predictors, -1) @ Z.T).T
+    def predictor(self, Z: Design, coef: Vector) -> Matrix:
+        return Z @ coef.reshape(self.predictors, -1).T
 
     @cached_property
     def _observed(self) -> Mask:
@@ -75,27 +75,20 @@ class Multinomial(RelativeWeights, Joint):
         residuals = self.residuals(eta) * self.weights[:, None]
         return (residuals[:, :, None] * Z[:, None, :]).reshape(len(Z), -1)
 
-    def basis(self, Z: Matrix) -> tuple[Matrix, Matrix, Mask]:
-        qr = QR(Z, self.weights)
-        return qr.orthonormal / np.sqrt(self.weights)[:, None], qr.covariance_root(), qr.aliased
-
-    def derivatives(self, X: Matrix, eta: Matrix) -> tuple[float, Vector, Matrix]:
-        logs, counts, k = _log_probabilities(eta), self._observed * self.weights, X.shape[1]
-        p, root = np.exp(logs[1:]), X.T * np.sqrt(self.weights)
-        score = (counts[1:] - p * self.weights) @ X
-        if (certain := logs.max(axis=0) == 0).any():  # such rows add only rounding
-            p, root = p.compress(~certain, axis=1), root.compress(~certain, axis=1)
-        spread = (p[:, None, :] * root).reshape(len(p) * k, root.shape[1])
-        information, blocks = -(spread @ spread.T), spread @ root.T
-        for a in range(self.predictors):
-            own = slice(a * k, (a + 1) * k)
-            information[own, own] += blocks[own]
-        return -2 * float(np.vdot(counts, logs)), score.ravel(), information
+    def derivatives(self, X: Matrix | Unformed, eta: Matrix) -> tuple[float, Vector, Matrix]:
+        logs, counts = _log_probabilities(eta), self._observed * self.weights
+        p = np.exp(logs[1:])
+        score = ((counts[1:] - p * self.weights) @ X).ravel()
+        if isinstance(X, Unformed):
+            information = _by_blocks(X, p)
+        else:
+            information = _at_once(X.T * np.sqrt(self.weights), p, logs.max(axis=0) == 0)
+        return -2 * float(np.vdot(counts, logs)), score, information
 
     def prior_score(self, X: Matrix, eta: Matrix, root: Matrix) -> Vector:
         """That of imagined counts: half of each cell's leverage (Kosmidis and Firth 2011)."""
-        p, loadings = self.mean(eta).T, X @ root.reshape(self.predictors, X.shape[1], -1)
-        loadings = np.concatenate([np.zeros_like(loadings[:1]), loadings])
+        p, each = self.mean(eta).T, [X @ part for part in np.split(root, self.predictors)]
+        loadings = np.array([np.zeros_like(each[0]), *each])
         loadings -= np.einsum("ai,aij->ij", p, loadings)
         counts = self.weights * p * np.vecdot(loadings, loadings) / 2
         return ((counts - p * counts.sum(axis=0))[1:] @ X).ravel()
@@ -135,6 +128,29 @@ class Multinomial(RelativeWeights, Joint):
         if (self.weights != 1).any():
             raise OptionError("statsmodels has no multinomial model with weights")
         return sm.MNLogit(endog, exog).fit(disp=False, maxiter=100)
+
+
+def _at_once(root: Matrix, p: Matrix, certain: Mask) -> Matrix:
+    """The information of columns times `root` weights. `certain` rows would add only rounding."""
+    if certain.any():
+        p, root = p.compress(~certain, axis=1), root.compress(~certain, axis=1)
+    k, n = root.shape
+    spread = (p[:, None, :] * root).reshape(len(p) * k, n)
+    information, blocks = -(spread @ spread.T), spread @ root.T
+    for own in (slice(a * k, (a + 1) * k) for a in range(len(p))):
+        information[own, own] += blocks[own]
+    return information
+
+
+def _by_blocks(X: Unformed, p: Matrix) -> Matrix:
+    """The same for sparse columns, with a block for each pair of classes."""
+    q, k = len(p), X.shape[1]
+    information = np.empty((q, k, q, k))
+    for a in range(q):
+        information[a, :, a] = X.basis.gram(p[a] * (1 - p[a]))
+        for b in range(a):
+            information[a, :, b] = information[b, :, a] = -X.basis.gram(p[a] * p[b])
+    return information.reshape(q * k, q * k)
 
 
 def _log_probabilities(eta: Matrix) -> Matrix:

@@ -3,10 +3,14 @@
 The j-th of d tied events, counting from 0, sees each of the d with only the share 1 - j / d.
 """
 
-import numpy as np
+from math import hypot
 
-from pyvarsel.arrays import Indices, Mask, Matrix, Vector
-from pyvarsel.compiled import kernel
+import numpy as np
+from scipy.sparse import csr_array
+
+from pyvarsel.arrays import Indices, Mask, Matrix, Vector, dense
+from pyvarsel.compiled import heed_interrupt, kernel
+from pyvarsel.linalg import gram
 
 
 class RiskSets:
@@ -38,6 +42,23 @@ class RiskSets:
     def spread(self, values: Matrix) -> Matrix:
         """A' `values`."""
         return _spread(np.ascontiguousarray(values), *self._layout)
+
+    def products(self, F: csr_array, scales: Vector) -> Matrix:
+        """B'B, where B is the dense A F with each row times its scale, for sparse columns F.
+
+        Two rows meet in the risk sets of the earlier one, and there the later has a whole share.
+        Only tied events meet with less, which is taken off afterwards. The scales' squares could
+        overflow, so `hypot` adds them.
+        """
+        (n, k), rows, late = F.shape, F[self.order], self.late
+        joining, found = np.zeros(n + 1), np.zeros((k, k))
+        np.hypot.at(joining, self.start, scales * np.sqrt(1 - late))
+        np.hypot.at(joining, self.after, scales * np.sqrt(late))
+        layout = rows.indptr.astype(np.intp), rows.indices.astype(np.intp), rows.data
+        _with_later_rows(*layout, joining[:n], self.stratum, found)
+        short = np.hypot.reduceat(scales * np.sqrt(late * (1 - late)), self._first)
+        ties = csr_array((short[self.tie], (self.tie, self.events)), (len(short), n))
+        return found + found.T - dense(gram.of(ties @ F))
 
     def tied_means(self, values: Matrix) -> Matrix:
         """For each event, the mean of `values` over the events that are tied with it."""
@@ -80,3 +101,33 @@ def _spread(
                 so_far[i, j] += so_far[i - 1, j]
             out[order[i], j] = so_far[i, j]
     return out
+
+
+@kernel
+def _with_later_rows(
+    starts: Indices,
+    columns: Indices,
+    values: Vector,
+    scales: Vector,
+    stratum: Indices,
+    out: Matrix,
+) -> None:
+    """Add each row's weighted product with half of itself and all later rows of its stratum."""
+    for i in range(1, len(scales)):
+        if stratum[i] == stratum[i - 1]:
+            scales[i] = hypot(scales[i], scales[i - 1])
+    onward = np.zeros(len(out))
+    for i in range(len(scales) - 1, -1, -1):
+        if stratum[i] != stratum[i + 1]:
+            for j in range(len(out)):
+                onward[j] = 0.0
+        for a in range(starts[i], starts[i + 1]):
+            onward[columns[a]] += values[a] / 2
+        for a in range(starts[i], starts[i + 1]):
+            row, factor = out[columns[a]], values[a] * scales[i]
+            for j in range(len(out)):
+                row[j] += factor * (scales[i] * onward[j])
+        for a in range(starts[i], starts[i + 1]):
+            onward[columns[a]] += values[a] / 2
+        if i % 4096 == 0:
+            heed_interrupt()

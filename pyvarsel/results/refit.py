@@ -95,7 +95,7 @@ class Refit:
                 known, root = root.any(axis=1), root * self.dispersion[0] ** 0.5
             else:
                 plain = not response.is_linear  # R has no jackknife of one Newton step
-                root = clustered_root(dense(Z), response, fit.eta, self.units, plain)
+                root = clustered_root(Z, response, fit.eta, self.units, plain)
                 known = self.estimated
             errors = np.where(known, np.linalg.norm(root, axis=1), np.nan)
         return FittedModel(

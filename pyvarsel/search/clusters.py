@@ -1,13 +1,18 @@
 """Rows that come in clusters: whitening for the search, and the test that does not trust it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from pyvarsel.arrays import Indices, Matrix, Terms, Vector
+from pyvarsel.arrays import Design, Indices, Mask, Matrix, Terms, Vector, beside, scaled
+from pyvarsel.composed import Composed
+from pyvarsel.linalg import gram
+from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.linalg.jackknife import jackknife
-from pyvarsel.linalg.qr import QR
+from pyvarsel.linalg.sparse_basis import SparseBasis
+from pyvarsel.linalg.sparse_qr import SparseQR, decompose
 from pyvarsel.matrices.mapped import Differenced, GroupMeans, Groups, Regrouped
 from pyvarsel.problem import Problem
 from pyvarsel.search.euclidean import mean_is_zero
@@ -75,32 +80,42 @@ def _autocorrelation(linear: Problem, clusters: Indices, terms: Terms, least: fl
     later, third = previous != rows, previous[previous] != previous
     if third.sum() < 2 * linear.width(terms) + 10:
         return 0.0
-    both = np.column_stack([linear.matrix(terms), linear.response.varying()])
-    both = (both - both[previous]) / np.sqrt(1 / weights + 1 / weights[previous])[:, None]
-    qr = QR(both[later, :-1], np.ones(later.sum()), both[later, -1])
+    Z, y = linear.design(terms), linear.response.varying()
+    precision, steps = 1 / (1 / weights + 1 / weights[previous])[later], (y - y[previous])[later]
+    qr = decompose(_steps(Z, later, previous[later]), precision, steps)
     changes = np.zeros(linear.n)
-    changes[later] = both[later, -1] - qr.X @ qr.least_squares()
+    changes[later] = (steps - qr.X @ qr.least_squares()) * np.sqrt(precision)
     now, before = changes[third], changes[previous][third]
     rho = 1 + 4 * (now @ before) / (now @ now + before @ before + 1e-300)
     return min(float(rho), 0.95) if rho > least * (2 / third.sum()) ** 0.5 else 0.0
+
+
+def _steps(Z: Any, to: Mask, start: Indices) -> Design:
+    if isinstance(Z, Composed):
+        return Composed(_steps(Z.left, to, start), Z.right)
+    return Z[to] - Z[start]
 
 
 def _variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
     """By REML."""
     response = linear.response
     groups, y = Groups(clusters, response.weights), response.varying()
-    qr = QR(linear.matrix(terms), response.weights, y)
+    qr = decompose(linear.design(terms), response.weights, y)
     residuals = y - qr.X @ qr.least_squares()
-    if (df := linear.n - qr.rank) < 2 or not residuals.any():
+    between = np.square(groups.sums(response.weights * residuals)) @ (1 / groups.sizes)
+    # With the clusters' own factor in the model nothing is left between them, and any ratio fits.
+    if (df := linear.n - qr.rank) < 2 or between <= 1e-12 * response.weights @ residuals**2:
         return 0.0
-    both = np.column_stack([qr.orthonormal / qr.root, residuals / np.abs(residuals).max()])
-    means, rest = groups.split(both)
-    within, unit = (rest * qr.root).T @ (rest * qr.root), groups.sizes.mean()
+    # Any well-conditioned basis will do, times root weights.
+    basis = [qr.basis.sparse, qr.basis.rest] if isinstance(qr, SparseQR) else [qr.orthonormal]
+    root, unit = np.sqrt(response.weights), groups.sizes.mean()
+    both = beside([*basis, (root * residuals / np.abs(residuals).max())[:, None]])
+    total, sums = gram.of(both), (both.T @ scaled(groups.dummies, root)).T
 
     def criterion(log_ratio: float) -> float:
-        inflation = 1 + groups.sizes * np.exp(log_ratio) / unit
-        gram = within + means.T * (groups.sizes / inflation) @ means
-        whole, columns = np.linalg.slogdet(gram)[1], np.linalg.slogdet(gram[:-1, :-1])[1]
+        inflation = 1 + groups.sizes * (ratio := np.exp(log_ratio) / unit)
+        products = total - gram.of(scaled(sums, np.sqrt(ratio / inflation)))
+        whole, columns = map(gram.log_determinant, (products, products[:-1, :-1]))
         return df * max(whole - columns, -200) + columns + np.log(inflation).sum()
 
     best = minimize_scalar(criterion, bounds=(-5, 20), method="bounded", options={"xatol": 0.02})
@@ -110,18 +125,25 @@ def _variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
 def jackknife_evidence(linear: Problem, clusters: Indices, terms: Terms) -> Vector:
     """Each term's evidence by Hotelling's test with the cluster jackknife's covariance.
 
-    It is infinite for a term too wide for so few clusters to judge.
+    It is infinite for a term too wide for so few clusters to judge. A contrast that no cluster
+    moves, as between two levels of one cluster each, is left out of the test.
     """
-    model, count = linear.dense_least_squares(terms), int(clusters.max()) + 1
-    weights = linear.response.weights
-    ones: Matrix = np.sqrt(weights / weights.sum())[None][: linear.intercept]
-    changes = jackknife(np.vstack([model.basis, ones]).T, model.residual, clusters)[0]
+    model, count = linear.least_squares(terms), int(clusters.max()) + 1
+    Q: Matrix | SparseBasis
+    if isinstance(model, Absorbed):
+        Q, response = model.qr.basis, model.basis @ model.data.y
+    else:
+        ones: Matrix = np.sqrt(linear.columns.shares)[None][: linear.intercept]
+        Q, response = np.vstack([model.basis, ones]).T, model.along
+    changes = jackknife(Q, model.residual, clusters)[0][:, : len(response)]
     found = np.full(len(terms), np.inf)
-    for at, directions in enumerate(model.leaving):
-        own = directions[directions.any(axis=1)]
-        if 0 < (d := len(own)) <= count / 2:
-            moves, along = changes[:, : model.rank] @ own.T, own @ model.along
-            wald = along @ np.linalg.solve(moves.T @ moves + model.data.floor * np.eye(d), along)
+    for at in np.flatnonzero((model.losses[1] > 0) & (model.losses[1] <= count / 2)):
+        own = model.own_of(at)
+        moves = changes @ own.T
+        variances, axes = np.linalg.eigh(moves.T @ moves)
+        moving = variances > model.data.floor + 1e-12 * model.rss
+        if d := int(moving.sum()):
+            wald = np.square(own @ response @ axes[:, moving]) @ (1 / variances[moving])
             found[at] = evidence(wald * count * (count - d) / (count - 1) ** 2, d, count - d)
     return found
 
@@ -130,7 +152,10 @@ def meets_ordinary_equations(
     whitened: Problem, linear: Problem, clusters: Indices, terms: Terms
 ) -> float:
     """The p-value that the whitened fit solves those of `linear`, by Euclidean likelihood."""
-    weights, eta = linear.response.weights, linear.matrix(terms) @ whitened.fit(terms).coef
+    model, count = linear.least_squares(terms), int(clusters.max()) + 1
+    if model.rank >= count:  # the statistic cannot exceed the number of clusters
+        return 1.0
+    eta = linear.design(terms) @ whitened.fit(terms).coef
     residuals = linear.columns.weighted(linear.response.varying() - eta)
-    scores = Groups(clusters, weights).sums((linear.dense_least_squares(terms).basis * residuals).T)
-    return mean_is_zero(scores.T)
+    by_cluster = scaled(Groups(clusters, linear.response.weights).dummies, residuals)
+    return mean_is_zero(model.basis @ by_cluster, model.rank)

@@ -8,6 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.signal import lfilter
 
 import pyvarsel as pv
 from pyvarsel.inputs.prepare import prepare
@@ -35,6 +36,11 @@ def drawn(n=700):
         time=rng.exponential(np.exp(-eta / 2)),
         gappy=data.a.mask(rng.random(n) < 0.03),
         unit=np.arange(n) // 5,
+        region=np.arange(n) % 9,
+        day=np.ceil(rng.exponential(np.exp(-eta)) * 5),
+        seen=rng.random(n) < 0.8,
+        kind=np.digitize(eta + rng.logistic(size=n), [-1, 1]),
+        serial=eta + lfilter([1], [1, -0.8], rng.normal(size=n)),
     )
 
 
@@ -73,10 +79,27 @@ def both_ways(monkeypatch):
         (pv.isis_ael, "y ~ x0 + x2 + gappy + b", {}),
         (pv.isis_ael, "y ~ x0 + x2 + gappy + b", {"missing": "mean"}),
         (pv.isis_ael, f"y ~ {RIGHT}", {"cluster": "unit"}),
+        (pv.isis_ael, f"y ~ {RIGHT} + {Z}", {"cluster": "region", "weights": "w"}),
+        (pv.isis_ael, f"y ~ {RIGHT} + of_a", {"cluster": "twin", "keep": "a"}),
+        (pv.isis_ael, f"y ~ {RIGHT}", {"cluster": "coarse", "keep": "a"}),
+        (pv.isis_ael, f"serial ~ {RIGHT}", {"cluster": "unit"}),
+        (pv.isis_ael, f"count ~ {RIGHT}", {"cluster": "unit", "family": "poisson"}),
         (pv.isis_ael, f"event ~ {RIGHT}", {"family": "binomial"}),
         (pv.isis_ael, f"count ~ {RIGHT} + {Z}", {"family": "poisson", "max_terms": 3}),
         (pv.isis_ael, f"time ~ {RIGHT}", {"family": "gamma"}),
         (pv.isis_ael, f"Surv(time, event) ~ {RIGHT}", {}),
+        (pv.isis_ael, f"Surv(day, seen) ~ {RIGHT} + {Z}", {"weights": "w"}),
+        (pv.isis_ael, f"Surv(day, seen) ~ {RIGHT} + of_a + strata(coarse)", {}),
+        (pv.isis_ael, f"Surv(day, seen) ~ {RIGHT} + strata(coarse)", {"cluster": "unit"}),
+        (pv.isis_ael, f"kind ~ {RIGHT} + coarse", {"family": "multinomial", "keep": "a"}),
+        (
+            pv.isis_ael,
+            f"kind ~ {RIGHT} + {Z}",
+            {"family": "multinomial", "weights": "w", "keep": "a"},
+        ),
+        (pv.isis_ael, f"kind ~ {RIGHT}", {"family": "multinomial", "cluster": "unit", "keep": "a"}),
+        (pv.step, f"Surv(day, seen) ~ {RIGHT}", {}),
+        (pv.step, f"kind ~ {RIGHT}", {"family": "multinomial"}),
         (pv.sis_ael, f"y ~ {RIGHT} + {Z}", {"screen_size": 20}),
         (pv.r2_select, f"y ~ {RIGHT} + {Z}", {}),
         (pv.step, f"sloped ~ {RIGHT} + a:x0 + coarse", {}),
@@ -132,6 +155,41 @@ def test_tall_data_never_hold_dense_dummies():
     assert peak < n * 500 * 8 / 3
     within = data[["x", "y"]] - data.groupby("a")[["x", "y"]].transform("mean")
     assert fit.coef["x"] == pytest.approx(within.x @ within.y / (within.x @ within.x))
+
+
+@pytest.mark.parametrize(
+    ("response", "options"),
+    [
+        ("Surv(exp(y), y < 2) ~", {}),
+        ("Surv(exp(y), y < 2) ~ strata(g) +", {}),
+        ("I(sign(y) * (abs(y) > 0.5)) ~", {"family": "multinomial"}),
+        ("y ~", {"cluster": "g"}),
+        ("y ~", {"cluster": "a"}),
+    ],
+)
+def test_nor_do_other_families_and_clusters(response, options):
+    rng, n, levels = np.random.default_rng(0), 100_000, 250
+    data = pd.DataFrame({"a": rng.integers(levels, size=n), "g": rng.integers(1000, size=n)})
+    data["x"] = rng.normal(size=n)
+    data["y"] = data.x + rng.normal(size=levels)[data.a] / 2 + rng.normal(size=n)
+    formula = f"{response} x + factor(a)"
+    pv.isis_ael(formula, data[:20_000], **options)  # compiling takes memory too
+    tracemalloc.start()
+    fit = pv.isis_ael(formula, data, **options)
+    fit.summary()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.selected == ["factor(a)", "x"]
+    copies = 4 if "family" in options else 1  # three classes double the rows and the columns
+    assert peak < n * levels * copies * 8 / 2
+
+
+def test_a_factor_may_have_as_many_columns_as_there_are_terms():
+    rng, n = np.random.default_rng(0), 50_000
+    data = pd.DataFrame(rng.normal(size=(n, 11))).add_prefix("x")
+    data["a"] = pd.Categorical(codes := rng.integers(13, size=n))
+    data["y"] = data.x0 + codes / 10 + rng.normal(size=n)
+    assert pv.isis_ael("y ~ .", data).selected == ["x0", "a"]
 
 
 def test_uneven_errors_are_judged_without_dense_dummies():
