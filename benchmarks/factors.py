@@ -1,6 +1,6 @@
 """CPU time and peak memory with factors of many levels, from the call to its predictions.
 
-python benchmarks/factors.py [default functions rows slow dense]
+python benchmarks/factors.py [default functions rows slow families]
 
 The first three are run by default, in under a minute.
 Each table has numeric columns of which two matter. Memory is the most that the call itself holds,
@@ -67,21 +67,38 @@ def selections(*cases):
             row(f"{n:,}", shape, family, true, found, duration(taken), memory)
 
 
-def dense():
-    """The fits that need dense dummies."""
-    header("20,000 rows, 3 factors of 200 levels, 1 true", "isis_ael")
-    data, rng = table(20_000, 3, 200, 1), np.random.default_rng(FIRST_SEED)
-    y, n = data.pop("y"), len(data)
-    times = {"t": rng.exponential(np.exp(-y / 2)), "s": rng.random(n) < 0.7}
-    classes = np.digitize(y + rng.logistic(size=n), [-1, 1])
-    cases = {
+def other_responses(n, factors, true):
+    """For each case, a formula, its data and its options."""
+    data, rng = table(n, factors, 200, true), np.random.default_rng(FIRST_SEED)
+    y = data.pop("y")
+    times = data.assign(t=rng.exponential(np.exp(-y / 2)), s=rng.random(n) < 0.7)
+    classes = data.assign(y=np.digitize(y + rng.logistic(size=n), [-1, 1]))
+    return {
         "Cox": ("Surv(t, s) ~ .", times, {}),
-        "Three classes": ("y ~ .", {"y": classes}, {"family": "multinomial"}),
-        "100 clusters": ("y ~ .", {"y": y}, {"cluster": rng.integers(100, size=n)}),
+        "Three classes": ("y ~ .", classes, {"family": "multinomial"}),
+        "100 clusters": ("y ~ .", data.assign(y=y), {"cluster": rng.integers(100, size=n)}),
     }
-    for label, (formula, response, options) in cases.items():
-        call = partial(pv.isis_ael, formula, data.assign(**response), **options)
-        row(label, duration(timed(call)[1]))
+
+
+def families():
+    for formula, data, options in other_responses(3000, 1, 1).values():  # to load compiled loops
+        pv.isis_ael(formula, data, **options)
+    header("Rows", "Factors", "True factors", "Response", "isis_ael", "Memory")
+    for n, factors, true in (20_000, 3, 1), (100_000, 5, 5):
+        for label, (formula, data, options) in other_responses(n, factors, true).items():
+            call = partial(pv.isis_ael, formula, data, **options)
+            shape = f"{factors} of 200 levels"
+            row(f"{n:,}", shape, true, label, duration(timed(call)[1]), peak(call))
+    data = table(20_000, 1, 2000, 1)
+    call = partial(pv.isis_ael, "y ~ .", data, cluster=data["f0"].to_numpy(), keep="f0")
+    row(
+        "20,000",
+        "1 of 2,000 levels",
+        1,
+        "Its levels as clusters",
+        duration(timed(call)[1]),
+        peak(call),
+    )
 
 
 def default():
@@ -120,7 +137,7 @@ def rows():
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (default, functions, rows, slow, dense)}
+    suites = {suite.__name__: suite for suite in (default, functions, rows, slow, families)}
     chosen = arguments(__doc__, suites).suites if sys.argv[1:] else list(suites)[:3]
     warnings.simplefilter("ignore", pv.SelectionWarning)
     for family in "gaussian", "binomial":  # so that no row pays for loading the compiled loops

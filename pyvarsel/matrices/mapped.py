@@ -21,7 +21,8 @@ class Groups:
     def __init__(self, codes: Indices, weights: Vector) -> None:
         n, self.codes, self.weights = len(codes), codes, weights
         self.sizes = np.bincount(codes, weights)
-        self.dummies = csr_array((np.ones(n), codes, np.arange(n + 1)))
+        index = np.int32 if n < 2**31 else np.int64  # which all that is made from them inherits
+        self.dummies = csr_array((np.ones(n), codes.astype(index), np.arange(n + 1, dtype=index)))
         self._first = np.empty(len(self.sizes), np.intp)
         self._first[codes] = np.arange(n)
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Design, Mask, Matrix, Vector
-from pyvarsel.linalg.newton import Fit
+from pyvarsel.linalg.newton import STRIDE, Fit
 from pyvarsel.linalg.orthonormal import Span
 from pyvarsel.responses.base import Response
 
@@ -66,27 +66,34 @@ class Joint(Response):
         if not (limit := self.fit(Z)).separated:
             return self._as_reported(Z, limit)
         X, T, _ = self.basis(Z)
+        best = none = np.zeros(X.shape[1] * self.predictors)
+        ceiling = abs(self.deviance(self.predictor(X, none))) + 100 * len(none)
 
-        def loss(step: Vector, origin: Vector, scale: Matrix) -> tuple[float, Vector]:
+        @np.errstate(all="ignore")
+        def loss(
+            step: Vector, origin: Vector, scale: Matrix, start: Matrix
+        ) -> tuple[float, Vector]:
+            """A leap could land where information is lost in rounding, and the penalty with it."""
             eta = self.predictor(X, origin + scale @ step)
             deviance, score, information = self.derivatives(X, eta)
-            if not np.isfinite(deviance):
-                return np.inf, np.zeros(len(step))
-            root = _inverse_root(information)
-            parts = np.array_split(root, 1 + eta.size * len(root) // _CELLS, axis=1)
-            slope = (score + sum(self.prior_score(X, eta, part) for part in parts)) @ scale
-            return deviance / 2 + np.log(root.diagonal()).sum(), -slope
+            if np.isfinite(deviance) and np.abs(eta - start).max() < _reach(start):
+                root = _inverse_root(information)
+                parts = np.array_split(root, 1 + eta.size * len(root) // _CELLS, axis=1)
+                slope = (score + sum(self.prior_score(X, eta, part) for part in parts)) @ scale
+                if np.isfinite(slope).all():
+                    return deviance / 2 + np.log(root.diagonal()).sum(), -slope
+            return ceiling, none  # L-BFGS cannot step back from infinity
 
-        best = none = np.zeros(X.shape[1] * self.predictors)
         settings = {"ftol": 0, "gtol": 1e-7, "maxiter": 8}
         for _ in range(40):  # a few steps at a time, in units of the latest standard errors
-            scale = _inverse_root(self.derivatives(X, self.predictor(X, best))[2])
-            found = minimize(loss, none, (best, scale), "L-BFGS-B", jac=True, options=settings)
+            eta = self.predictor(X, best)
+            scale = _inverse_root(self.derivatives(X, eta)[2])
+            found = minimize(loss, none, (best, scale, eta), "L-BFGS-B", jac=True, options=settings)
             best = best + scale @ found.x
-            if found.nit < settings["maxiter"]:
+            settled = bool(found.fun < ceiling and np.abs(found.jac).max() < 1e-4)
+            if found.nit < settings["maxiter"] and (settled or not found.x.any()):
                 break
         coef = (best.reshape(self.predictors, -1) @ T.T).ravel()
-        settled = bool(np.abs(found.jac).max() < 1e-4)
         return self._as_reported(Z, replace(limit, coef=coef, converged=settled))
 
     def covariance_root(self, Z: Design, eta: Matrix) -> Matrix:
@@ -98,7 +105,7 @@ class Joint(Response):
         return replace(fit, eta=self.predictor(Z, fit.coef))
 
     def _climb(self, X: Matrix, coef: Vector, directions: Matrix | None = None) -> Fit:
-        """Newton's method from `coef`, along `directions` if given, with step halving."""
+        """Newton's method from `coef`, along `directions` if given, with a line search."""
         eta, none, tiny = self.predictor(X, coef), np.zeros(len(coef), bool), self.weights.mean()
         deviance, score, information = self.derivatives(X, eta)
         for _ in range(100):
@@ -115,20 +122,34 @@ class Joint(Response):
             longest = np.abs(moved - eta).max()
             if longest < 1e-4:  # what is left after this step is of the order of its square
                 return Fit(coef + step, none, moved, deviance - gain)
-            if longest > (most := 10 + np.ptp(eta)):  # far out, the information is all but 0
-                moved = self.predictor(X, coef + (step := step * most / longest))
-            bound = deviance + 1e-12 * abs(deviance)
-            if not (after := self.derivatives(X, moved))[0] <= bound:
-                for _ in range(30):
-                    moved = self.predictor(X, coef + (step := step / 2))
-                    if self.deviance(moved) <= bound:
-                        break
-                after = self.derivatives(X, moved)
+            if longest > 0.5:
+                step = step * self._length(eta, moved - eta, deviance, _reach(eta) / longest)
+                moved = self.predictor(X, coef + step)
+            after = self.derivatives(X, moved)
             if longest > 0.1 and not deviance - after[0] > 1e-7 * tiny:
                 return Fit(coef, none, eta, deviance, separated=True)  # rows run on, for no gain
             coef, eta, (deviance, score, information) = coef + step, moved, after
         runaway = bool(np.isfinite(deviance) and np.ptp(eta.T - self.offset) > 500)
         return Fit(coef, none, eta, deviance, converged=runaway, separated=runaway)
+
+    def _length(self, eta: Matrix, move: Matrix, before: float, most: float) -> float:
+        """A multiple of `move` that lowers the deviance: halved until it does, or else doubled.
+
+        Towards separation Newton's steps are too short, and a deviance costs little beside them.
+        """
+        length, bound = min(most, 1), before + 1e-12 * abs(before)
+        while not (reached := self.deviance(eta + length * move)) <= bound and length > 1e-9 * most:
+            length /= 2
+        while 1 <= length <= min(most, STRIDE) / 2:
+            if not (further := self.deviance(eta + 2 * length * move)) < reached:
+                break
+            length, reached = 2 * length, further
+        return length
+
+
+def _reach(eta: Matrix) -> float:
+    """The most that a step may move a row. Far out the information is all but 0, and no guide."""
+    return 10 + float(np.ptp(eta))
 
 
 def _inverse_root(information: Matrix) -> Matrix:

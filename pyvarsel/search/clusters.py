@@ -137,7 +137,7 @@ def jackknife_evidence(linear: Problem, clusters: Indices, terms: Terms) -> Vect
         Q, response = np.vstack([model.basis, ones]).T, model.along
     changes = jackknife(Q, model.residual, clusters)[0][:, : len(response)]
     found = np.full(len(terms), np.inf)
-    for at in np.flatnonzero((model.losses[1] > 0) & (model.losses[1] <= count / 2)):
+    for at in np.flatnonzero((model.losses[1] > 0) & (model.losses[1] <= count / 2)).tolist():
         own = model.own_of(at)
         moves = changes @ own.T
         variances, axes = np.linalg.eigh(moves.T @ moves)

@@ -89,10 +89,16 @@ def test_a_column_that_is_level_within_strata_is_never_chosen():
     assert "x0" in pv.isis_ael("Surv(time, dead) ~ . - site", data).selected
 
 
-def test_a_group_without_events_gets_firths_estimate():
-    data = draw(n=60).assign(safe=lambda d: ((d["dead"] == 0) & (d["x0"] > 0)).astype(float))
-    fit = refit("Surv(time, dead) ~ x1 + safe", data)
-    peer = PHReg(data["time"], data[["x1", "safe"]], data["dead"], ties="efron")
+@pytest.mark.parametrize("group", ["without events", "of the first to die"])
+def test_a_group_that_separates_gets_firths_estimate(group):
+    if group == "without events":
+        data = draw(n=60).assign(g=lambda d: (d["dead"] == 0) & (d["x0"] > 0))
+    else:  # it has next to no information at zero, so that a first step overshoots by far
+        data = draw(n=3000).assign(g=lambda d: d.index == 0, time=lambda d: d["time"] + 1)
+        data.loc[0, ["time", "dead"]] = 0.5, 1
+    data["g"] = data["g"].astype(float)
+    fit = refit("Surv(time, dead) ~ x1 + g", data)
+    peer = PHReg(data["time"], data[["x1", "g"]], data["dead"], ties="efron")
     best = minimize(
         lambda b: -peer.loglike(b) - np.linalg.slogdet(-peer.hessian(b))[1] / 2,
         [0, 0],
