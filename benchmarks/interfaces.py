@@ -54,7 +54,7 @@ def timed(call, *given, **options):
     try:
         call(*given, **options)  # so that it is compiled
         return duration(seconds(partial(call, *given, **options), 0.5))
-    except (pv.InputError, subprocess.CalledProcessError):
+    except pv.InputError, subprocess.CalledProcessError:
         return "-"
 
 

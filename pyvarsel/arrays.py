@@ -1,7 +1,7 @@
 """Names for the kinds of array that the numerical code passes around."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Terms = tuple[int, ...]  # terms by their numbers
 # A model matrix, which a large factor makes sparse. That of a working problem may be `Composed`.
-Design: TypeAlias = Matrix | csc_array
+type Design = Matrix | csc_array
 
 
 def distinct(values: Indices) -> Indices:

@@ -3,8 +3,6 @@
 Dummies less their group means are one: `[dummies, groups] @ [identity; -means]`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal

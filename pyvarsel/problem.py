@@ -1,15 +1,13 @@
 """The selection problem, free of names and tables: all that the numerical code sees."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pyvarsel.arrays import Design, Indices, Matrix, Terms, Vector, beside, distinct, numbers
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import factored
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares

@@ -10,14 +10,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # The cores that this process may use. joblib's workers and NUMBA_NUM_THREADS lower it.
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
@@ -54,9 +51,7 @@ def serial_blas() -> Iterator[None]:
             library.set_num_threads(threads)
 
 
-def threaded(
-    function: Callable[[T], R], items: Sequence[T], threads: int
-) -> Generator[R, None, None]:
+def threaded[T, R](function: Callable[[T], R], items: Sequence[T], threads: int) -> Generator[R]:
     """`map` on some threads. An interruption drops the items not yet begun, and waits for none."""
     if threads == 1:
         yield from map(function, items)
@@ -71,7 +66,7 @@ def threaded(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def interruptible(decompose: Callable[..., R]) -> Callable[..., R]:
+def interruptible[R](decompose: Callable[..., R]) -> Callable[..., R]:
     """The same decomposition or product of a matrix, but a long one runs aside, for Ctrl-C's sake.
 
     LAPACK cannot be stopped: after an interruption it runs on to its end, unheard.
@@ -88,7 +83,7 @@ def interruptible(decompose: Callable[..., R]) -> Callable[..., R]:
     return call
 
 
-def _awaited(future: Future[R]) -> R:
+def _awaited[R](future: Future[R]) -> R:
     """Its result. A wait without end is deaf on Windows, and to a signal in another thread."""
     while not wait([future], 0.1).done:
         pass

@@ -1,7 +1,5 @@
 """One model and its data, as both sides get them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations

@@ -25,7 +25,7 @@ if (length(absent)) {
 }
 
 if (!reticulate::virtualenv_exists("r-pyvarsel")) {
-  reticulate::virtualenv_create("r-pyvarsel", version = ">=3.11", packages = FALSE)
+  reticulate::virtualenv_create("r-pyvarsel", version = ">=3.14", packages = FALSE)
 }
 status <- system2(
   reticulate::virtualenv_python("r-pyvarsel"),

@@ -3,7 +3,6 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -106,16 +105,7 @@ def test_a_wide_matrix_is_not_copied(kind):
     assert peak < np.asarray(X).nbytes / 2
 
 
-def faulty_checks(estimator):
-    if not (isinstance(estimator, AverageClassifier) and sklearn.__version__.startswith("1.6.")):
-        return {}
-    why = "scikit-learn 1.6 forms two classes by the first row, so its two fits get different y"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": why for kind in ("dense", "sparse")}
-
-
-@parametrize_with_checks(
-    [AverageRegressor(), AverageClassifier()], expected_failed_checks=faulty_checks
-)
+@parametrize_with_checks([AverageRegressor(), AverageClassifier()])
 def test_estimator_checks_of_the_averages(estimator, check):
     check(estimator)
 

@@ -113,7 +113,7 @@ def agree(shown: str, printed: str) -> bool:
     old, new = NUMBER.split(shown), NUMBER.split(printed)
     if [words.split() for words in old[::2]] != [words.split() for words in new[::2]]:
         return False
-    return all(map(_close, old[1::2], new[1::2]))
+    return all(map(_close, old[1::2], new[1::2], strict=True))
 
 
 def _close(a: str, b: str) -> bool:

@@ -65,7 +65,7 @@ def load(
             (fit := ModelAverage.restore(stored, own)).summary()
         else:
             (fit := _selection(stored, own)).summary(trace=True)  # which reads all the rest
-    except (_LaterFormat, FormulaError):
+    except _LaterFormat, FormulaError:
         raise
     except NotArithmetic as error:
         raise DataError(f"{path} holds code that is not allowed: {str(error)[:80]!r}") from None

@@ -26,7 +26,7 @@ class Selector:
     frame: ModelFrame
 
     @classmethod
-    def of(cls, selector: Any, first: Any, data: Any, y: Any, given: dict[str, Any]) -> "Selector":
+    def of(cls, selector: Any, first: Any, data: Any, y: Any, given: dict[str, Any]) -> Selector:
         if isinstance(selector, partial) and not selector.args:
             selector, given = selector.func, selector.keywords | given
         if not callable(selector):

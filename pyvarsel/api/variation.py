@@ -108,7 +108,7 @@ def read_covariance(covariance: Any, frame: ModelFrame) -> Covariance:
         return _extra(rows[:, int(problem.intercept) :])
     try:
         matrix = np.asarray(covariance, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise OptionError("covariance must be a name, a matrix of numbers or a table") from None
     if matrix.ndim != 2 or matrix.shape[1] != p:
         raise OptionError(f"covariance must have the model's {p} columns; got shape {matrix.shape}")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from pyvarsel.arrays import Indices
 from pyvarsel.errors import DataError, LimitError, OptionError, collected, warn
 from pyvarsel.problem import FEWEST_CLUSTERS, Problem
 from pyvarsel.progress import progress
-
-T = TypeVar("T")
 
 FEWEST_ROWS = 8
 MOST_HALVES = 100_000
@@ -46,7 +44,7 @@ def halves(problem: Problem, count: int, seed: object) -> list[Indices]:
     return drawn[:count]
 
 
-def run(
+def run[T](
     task: Callable[..., T], jobs: Sequence[tuple[Any, ...]], label: str, n_jobs: Any
 ) -> list[T]:
     """`task` on each tuple of arguments, through joblib. Their warnings come back as one a kind."""
@@ -62,7 +60,7 @@ def run(
     return [result for result, _ in done]
 
 
-def _recorded(task: Callable[..., T], *job: Any) -> tuple[T, list[Warning]]:
+def _recorded[T](task: Callable[..., T], *job: Any) -> tuple[T, list[Warning]]:
     caught: list[Warning] = []
     token = collected.set(caught)
     try:

@@ -1,7 +1,5 @@
 """A `Problem` with its names, like R's model frame."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

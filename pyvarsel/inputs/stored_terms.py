@@ -16,7 +16,7 @@ def encoder_to_dict(encoder: Encoder) -> dict[str, Any]:
     recipe = encoder.recipe
     terms = [term for term in encoder.terms if isinstance(term, Term)]
     return {
-        "terms": [list(map(_variable, term.variables, term.full)) for term in terms],
+        "terms": [list(map(_variable, term.variables, term.full, strict=True)) for term in terms],
         "offsets": list(map(_source, recipe.offsets)),
         "needs_offset": recipe.needs_offset,
         "width": recipe.width,

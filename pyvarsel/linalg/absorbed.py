@@ -4,8 +4,6 @@ By the Frisch-Waugh-Lovell theorem, the narrow terms are fitted to what the wide
 them. That is a small problem for `LeastSquares`, and there is one for each set of wide terms.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Terms in memory of which some are large factors, held as the products of their columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

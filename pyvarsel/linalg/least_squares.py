@@ -4,10 +4,9 @@ ISIS, the r² selector and `step` all move through models with this engine. They
 they score the residual sum of squares that it reports.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate, compress, count
 from operator import ne
 
@@ -15,7 +14,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector, full, numbers
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import gram, kernels
 from pyvarsel.linalg.standardised import Standardised
 from pyvarsel.matrices.thin import inner
@@ -218,4 +216,4 @@ def _by_cholesky(columns: Matrix, rows: Matrix) -> int:
 
 def _shared_start(a: Terms, b: Terms) -> int:
     """How many leading entries are the same in both."""
-    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
+    return next(compress(count(), map(ne, a, b, strict=False)), min(len(a), len(b)))

@@ -46,7 +46,7 @@ class Span(NamedTuple):
     aliased: Mask
 
     @classmethod
-    def of(cls, Z: Design, weights: Vector, raw: Any = None) -> "Span":
+    def of(cls, Z: Design, weights: Vector, raw: Any = None) -> Span:
         """`raw` is `Z` before a shift to which the likelihood is blind, such as centring."""
         qr, root = decompose(Z, weights), np.sqrt(weights)
         if not isinstance(qr, SparseQR):

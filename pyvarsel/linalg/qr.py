@@ -1,5 +1,6 @@
 """Weighted least squares on a few columns, by the QR decomposition."""
 
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
@@ -7,7 +8,6 @@ from scipy.linalg import lapack
 
 from pyvarsel.arrays import Mask, Matrix, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.cholesky import backward, factor
 from pyvarsel.linalg.gram import product, repays, safe_root
 from pyvarsel.threads import interruptible

@@ -1,7 +1,5 @@
 """An orthonormal basis for columns of which most are sparse. It is applied, and never formed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -1,16 +1,14 @@
 """A few hundred terms, brought into memory in the form that least squares needs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Terms, Vector, distinct, numbers, spans
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import kernels
 from pyvarsel.matrices.columns import Columns
 

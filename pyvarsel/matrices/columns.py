@@ -1,14 +1,12 @@
 """The candidate columns, grouped into terms, and what one pass tells of them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from pyvarsel.arrays import Design, Indices, Mask, Matrix, Vector, spans
-from pyvarsel.lazy import cached_property
 from pyvarsel.matrices.store import Moments, Store
 
 SPARSE_ROWS = 500  # with fewer, no factor is worth the fixed costs of sparse algebra

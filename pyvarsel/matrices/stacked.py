@@ -1,7 +1,5 @@
 """The columns of a least-squares problem in which each row has several linear predictors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

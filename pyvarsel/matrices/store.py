@@ -1,7 +1,5 @@
 """The column store: the few questions that the numerical code may ask of X."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

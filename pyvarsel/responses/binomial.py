@@ -1,12 +1,12 @@
 """An event or none, or successes out of trials, under the logit link."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Mask, Matrix, Vector
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.base import Given, Response
 from pyvarsel.responses.dispersion import RelativeWeights

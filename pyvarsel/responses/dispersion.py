@@ -18,7 +18,7 @@ class RelativeWeights(Response):
         return 1.0 if self.counted else self.kish, math.inf
 
     def may_count(self) -> bool:
-        return self.weights.max() > 1 and not (self.weights % 1).any()
+        return bool(self.weights.max() > 1) and not (self.weights % 1).any()
 
     def remarks(self, fit: Fit, quasi: bool) -> list[str]:
         total = self.weights.sum()

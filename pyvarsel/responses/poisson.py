@@ -1,12 +1,12 @@
 """Counts, under the log link."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from pyvarsel.arrays import Mask, Vector
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.newton import Fit
 from pyvarsel.responses.glm import Glm, log_ratio
 from pyvarsel.responses.links import LOG

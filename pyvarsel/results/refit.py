@@ -1,7 +1,5 @@
 """The fit of the chosen columns, and the inference that takes them as fixed in advance."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

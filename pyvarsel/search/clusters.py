@@ -27,7 +27,7 @@ class Correlation:
     rho: float = 0.0
 
     @classmethod
-    def of(cls, linear: Problem, clusters: Indices, terms: Terms, least: float) -> "Correlation":
+    def of(cls, linear: Problem, clusters: Indices, terms: Terms, least: float) -> Correlation:
         """Estimated at the model `terms`. Rows have no order unless a z of `least` shows one."""
         rho = _autocorrelation(linear, clusters, terms, least)
         return cls(_variance_ratio(_differenced(linear, clusters, rho), clusters, terms), rho)

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from math import lgamma, log
 
 from scipy.special import chdtrc, chdtri
 
-from pyvarsel.lazy import cached_property
 from pyvarsel.search.settings import SearchSettings
 
 

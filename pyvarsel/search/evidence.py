@@ -1,16 +1,14 @@
 """One scale of evidence for terms of any width: the one-column chi-squared with the same tail."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from dataclasses import replace
+from functools import cached_property
 from math import expm1, inf, log, log1p
 
 import numpy as np
 from scipy.special.cython_special import chdtrc, fdtrc, ndtri
 
 from pyvarsel.arrays import Indices, Terms, Vector
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.newton import Fit

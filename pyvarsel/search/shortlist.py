@@ -15,7 +15,7 @@ def few_enough(problem: Problem, settings: SearchSettings) -> bool:
     if not settings.needs_no_screening(problem.n_candidates, problem.n_units):
         return False
     spare = problem.n - problem.intercept - problem.columns.widths[~problem.columns.constant].sum()
-    return spare >= (0 if problem.response.known_dispersion else problem.n / 4)
+    return int(spare) >= (0 if problem.response.known_dispersion else problem.n / 4)
 
 
 class Shortlist:

@@ -1,7 +1,7 @@
 """The best set of terms among those in memory."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.absorbed import fitted
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.linalg.standardised import Standardised

@@ -1,12 +1,12 @@
 """The least-squares problem that stands in for the real one near the current model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import exp
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Terms, Vector
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg.least_squares import LeastSquares
 from pyvarsel.matrices.mapped import Groups
 from pyvarsel.problem import Problem

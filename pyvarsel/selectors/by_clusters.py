@@ -14,7 +14,7 @@ def evidence_in_refit(errors: ErrorModel, terms: Terms) -> dict[int, float]:
     assert working.clusters is not None
     found = jackknife_evidence(working.linear, working.clusters, terms)
     ordinary = Tests(working.linear, terms).wald
-    return dict(zip(terms, map(min, found.tolist(), ordinary), strict=True))
+    return dict(zip(terms, map(min, found.tolist(), ordinary, strict=True), strict=True))
 
 
 def second_look(errors: ErrorModel, price: float, terms: Terms) -> dict[int, float]:

@@ -119,7 +119,7 @@ class Descent:
 
     def _price_by_clusters(self, tests: Tests) -> float:
         assert self.working.clusters is not None
-        prices = replace(self.prices, n=self.working.clusters.max() + 1, by_f_test=False)
+        prices = replace(self.prices, n=int(self.working.clusters.max()) + 1, by_f_test=False)
         size = len(tests.terms) - len(tests.problem.keep)
         return min(prices(size), self.prices(size))
 

@@ -15,8 +15,6 @@ Under any likelihood, a drop can only raise a deviance. So that of a move, once 
 fitted, bounds the same move after later drops.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property

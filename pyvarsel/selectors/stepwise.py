@@ -1,7 +1,5 @@
 """Stepwise selection by AIC, with the moves of R's `step`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 

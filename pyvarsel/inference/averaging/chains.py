@@ -1,7 +1,5 @@
 """Two Markov chains from opposite starts, run until they agree."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The posterior for one least-squares problem: its target, its draws and their coefficients."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

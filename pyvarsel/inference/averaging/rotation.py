@@ -4,8 +4,6 @@ With Z Z' = U D U', the rows of U'y are independent, with variances 1 + lam d. O
 Z Z' and Z'Z is formed.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

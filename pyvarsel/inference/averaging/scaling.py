@@ -6,8 +6,6 @@ normal's is then shrunk by that ratio. Rare and common levels of a factor get th
 nothing depends on how the term was coded.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce

@@ -46,13 +46,13 @@ class Expansion:
             if len(self.interactions) > MAX_INTERACTIONS:
                 raise _too_many()
 
-    def add(self, other: "Expansion") -> None:
+    def add(self, other: Expansion) -> None:
         self.mains |= other.mains
         self.include(other.interactions)
         if other.intercept is not None:
             self.intercept = other.intercept
 
-    def remove(self, other: "Expansion") -> None:
+    def remove(self, other: Expansion) -> None:
         for main in other.mains:
             self.mains.pop(main, None)
         for product in other.interactions:

@@ -1,7 +1,5 @@
 """Variables and terms: how each becomes columns, with what labels, for old data and new."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

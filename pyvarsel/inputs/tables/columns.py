@@ -177,7 +177,7 @@ def _are_classes(factor: Factor, is_text: Mask) -> bool:
     """Few values, each many times, such as 0, 1, 2 and 3+. Text without a digit marks a gap."""
     counts = np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[1:]
     texts = (level for level, flag in zip(factor.levels, is_text, strict=True) if flag)
-    repeated = counts.mean() >= _MANY_TIMES and counts[is_text].min() > 1
+    repeated = bool(counts.mean() >= _MANY_TIMES and counts[is_text].min() > 1)
     return len(counts) <= _FEW_LEVELS and repeated and all(re.search(r"\d", x) for x in texts)
 
 
@@ -187,7 +187,7 @@ def number(value: object) -> float:
     if isinstance(value, Real | Decimal) or (isinstance(value, str) and "_" not in value):
         try:
             return math.nan if value == R_INTEGER_NA else float(value)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
     return math.nan
 

@@ -1,12 +1,12 @@
 """How far a term's evidence rests on single rows, or on errors of equal variance."""
 
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
 
 from pyvarsel.arrays import Indices, Matrix, Terms, Vector
 from pyvarsel.compiled import kernel
-from pyvarsel.lazy import cached_property
 from pyvarsel.linalg import gram
 from pyvarsel.linalg.absorbed import Absorbed
 from pyvarsel.problem import Problem

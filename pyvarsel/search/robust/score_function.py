@@ -1,7 +1,5 @@
 """The errors' own score function, with which least squares becomes efficient for any errors."""
 
-from __future__ import annotations
-
 from math import sqrt
 from typing import NamedTuple
 

@@ -132,7 +132,7 @@ def _validate(
     problem: Problem, alpha: float, lams: Vector, folds: Indices, exact: bool, given: Vector | None
 ) -> Validation:
     """Each fold follows its own grid, and its predictions are interpolated at `lams`."""
-    count = folds.max() + 1
+    count = int(folds.max()) + 1
     means, spreads, converged = np.empty((count, len(lams))), np.empty((count, len(lams))), True
     over = Event()  # so that after Ctrl-C the folds in other threads stop too
 

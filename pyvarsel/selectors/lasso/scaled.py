@@ -36,7 +36,7 @@ class Scaled:
         self.aliased, self.null_deviance = fit.aliased, null.deviance
         self.free, self.base = free[:, ~self.aliased], fit.coef[~self.aliased]
         self.offset = eta = self.free @ self.base + problem.response.offset
-        self.unit = np.sqrt(self.weights @ self.response.residuals(eta) ** 2)
+        self.unit = float(np.sqrt(self.weights @ self.response.residuals(eta) ** 2))
 
         probes = np.random.default_rng(0).normal(size=(2, problem.n)) * np.sqrt(self.weights)
         pull = self.response.residuals(eta) * self.weights
