@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from pyvarsel.arrays import Design, Indices, Mask, Matrix, Terms, Vector, beside, scaled
 from pyvarsel.composed import Composed
@@ -98,6 +97,8 @@ def _steps(Z: Any, to: Mask, start: Indices) -> Design:
 
 def _variance_ratio(linear: Problem, clusters: Indices, terms: Terms) -> float:
     """By REML."""
+    from scipy.optimize import minimize_scalar
+
     response = linear.response
     groups, y = Groups(clusters, response.weights), response.varying()
     qr = decompose(linear.design(terms), response.weights, y)
